@@ -16,7 +16,9 @@ PATIENCE_SECONDS = 480
 
 
 class Process:
-    def __init__(self, command: Command, folder: Path, environment: Mapping[str, str], logs: Path) -> None:
+    def __init__(
+        self, command: Command, folder: Path, environment: Mapping[str, str], logs: Path, stdin: str = ""
+    ) -> None:
         self._stdout = logs.with_suffix(".stdout")
         self._stderr = logs.with_suffix(".stderr")
         with self._stdout.open("wb") as stdout, self._stderr.open("wb") as stderr:
@@ -24,12 +26,15 @@ class Process:
                 command,
                 cwd=folder,
                 env=environment,
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=stderr,
                 start_new_session=True,
             )
         self.pid = self._child.pid
+        if self._child.stdin:
+            with self._child.stdin as pipe:
+                pipe.write(stdin.encode())
 
     def __str__(self) -> str:
         return f"=== {self._stdout.stem}: status {self.status}\n{self.stdout}--- stderr\n{self.stderr}"
@@ -46,9 +51,9 @@ class Process:
     def stderr(self) -> str:
         return self._stderr.read_text(errors="replace")
 
-    def wait(self) -> Self:
+    def wait(self, seconds: float = PATIENCE_SECONDS) -> Self:
         try:
-            self._child.wait(PATIENCE_SECONDS)
+            self._child.wait(seconds)
         except subprocess.TimeoutExpired:
             raise TimeoutError(f"the command hangs: {self}") from None
         return self

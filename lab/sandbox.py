@@ -49,10 +49,10 @@ class Sandbox(ExitStack):
         fake.host, fake.port = host, server.port
         return fake
 
-    def start(self, command: Command, **variables: str) -> Process:
+    def start(self, command: Command, stdin: str = "", /, **variables: str) -> Process:
         logs = self._logs / f"{len(self.processes)}-{Path(command[0]).name}"
         launched = [*self.network.launcher(self.work), *command]
-        process = Process(launched, self.work, self.environment | variables, logs)
+        process = Process(launched, self.work, self.environment | variables, logs, stdin)
         self.processes.append(process)
         self.callback(process.stop)
         return process

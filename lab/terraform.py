@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections.abc import Mapping
+from pathlib import Path
 
 from lab.fakes.state_backend import StateBackend
 from lab.installation import PROVIDER_MIRROR, SOURCE
@@ -18,7 +19,7 @@ VAULT = {"vault": "5.9.0"}
 
 
 class Terraform:
-    """Copies the named files from `configurations/` and initialises them.
+    """Copies the named files from `source` and initialises them.
 
     `cli` is terraform, tofu or terragrunt.
     """
@@ -30,6 +31,8 @@ class Terraform:
         *configurations: str,
         cli: str = "terraform",
         local_state: bool = False,
+        source: Path = SOURCE / "configurations",
+        initialise: bool = True,
     ) -> None:
         self._sandbox = sandbox
         self._cli = cli
@@ -37,7 +40,7 @@ class Terraform:
         self.backend = sandbox.serve("state.test", StateBackend())
 
         for name in configurations:
-            shutil.copy(SOURCE / "configurations" / f"{name}.tf", sandbox.work)
+            shutil.copy(source / f"{name}.tf", sandbox.work)
         settings = {
             "required_providers": {name: {"version": version} for name, version in providers.items()},
             "backend": {"local": {}} if local_state else {"http": {"address": self.backend.url}},
@@ -52,7 +55,8 @@ class Terraform:
             f'provider_installation {{\n  filesystem_mirror {{ path = "{PROVIDER_MIRROR}" }}\n}}\n'
         )
         sandbox.environment.update(TF_CLI_CONFIG_FILE=str(cli_config), CHECKPOINT_DISABLE="1", TF_INPUT="0")
-        sandbox.run(self.command("init")).check()
+        if initialise:
+            sandbox.run(self.command("init")).check()
 
     def command(self, subcommand: str, *arguments: str) -> list[str]:
         return [self._cli, subcommand, "-no-color", *arguments]

@@ -20,9 +20,11 @@ class Tfmedic:
         self._options = [*options, f"--summary={self._summary_file}"]
         self._options += [f"--intercept={fake.address}={service}" for service, fake in intercept.items()]
 
-    def start(self, command: Command) -> Process:
+    def start(self, command: Command, stdin: str = "") -> Process:
         program = Path(sys.executable).with_name("tfmedic")
-        return self._sandbox.start([program, "run", *self._options, "--", *command])
+        # An earlier run's summary must not pass for this one's.
+        self._summary_file.unlink(missing_ok=True)
+        return self._sandbox.start([program, "run", *self._options, "--", *command], stdin)
 
     def run(self, command: Command) -> Process:
         return self.start(command).wait()

@@ -1,0 +1,5 @@
+variable "revision" {
+  description = "Raised to update the resources."
+  type        = number
+  default     = 1
+}
