@@ -7,10 +7,12 @@ import re
 import secrets
 import time
 from dataclasses import dataclass, field
+from typing import Self
 from uuid import uuid4
 
 from lab.client_certificate import ClientCertificate
 from lab.fakes.fake import Fake
+from lab.fakes.identifiers import guid
 from lab.fakes.messages import Request, Response
 
 TOKEN_SECONDS = 3600
@@ -49,6 +51,11 @@ class App:
     certificate: ClientCertificate | None = None
     secret_has_expired: bool = False
 
+    @classmethod
+    def named(cls, name: str) -> Self:
+        """An app that has the same ids in every run."""
+        return cls(client_id=guid(f"client {name}"), object_id=guid(f"object {name}"))
+
 
 @dataclass(frozen=True)
 class Token:
@@ -61,9 +68,9 @@ class Token:
 class Entra(Fake):
     """The login host of one cloud, which has one tenant and takes any other to be in another cloud."""
 
-    def __init__(self) -> None:
+    def __init__(self, cloud: str) -> None:
         super().__init__()
-        self.tenant = str(uuid4())
+        self.tenant = guid(f"tenant in {cloud}")
         self.arm_audience = ""
         self.tokens: dict[str, Token] = {}
         self._apps: dict[str, App] = {}

@@ -2,14 +2,16 @@
 
 from lab.fakes.arm import Arm
 from lab.fakes.entra import App, Entra
+from lab.fakes.key_vault import KeyVault
 from lab.fakes.state_backend import StateBackend
 from lab.sandbox import Sandbox
 
 
 class Azure:
     def __init__(self, sandbox: Sandbox, cloud: str = "public") -> None:
+        self._sandbox = sandbox
         self._environment = sandbox.environment
-        self.entra = sandbox.serve(f"login.{cloud}.test", Entra())
+        self.entra = sandbox.serve(f"login.{cloud}.test", Entra(cloud))
         self.arm = sandbox.serve(f"management.{cloud}.test", Arm(self.entra))
         self.entra.arm_audience = self.arm.url
         self._environment.update(
@@ -31,6 +33,13 @@ class Azure:
         self._environment.update(
             ARM_CLIENT_ID=app.client_id, ARM_USE_OIDC="true", ARM_OIDC_TOKEN=app.assertion
         )
+
+    def serve_vault(self, name: str) -> KeyVault:
+        """Starts the data plane of a vault that Terraform is going to create."""
+        # The provider takes a host for a vault's only if its second label is "vault".
+        vault = self._sandbox.serve(f"{name}.vault.test", KeyVault(name, self.entra, self.arm))
+        self.arm.store.vault_urls[name] = vault.url
+        return vault
 
     def orphans(self, backend: StateBackend) -> list[str]:
         """The names of the resources that exist but are not in the state."""
