@@ -1,0 +1,1 @@
+"""Fakes of Google Cloud APIs, one server each, which share a project."""
