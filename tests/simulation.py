@@ -6,11 +6,10 @@ import json
 import selectors
 from urllib.parse import urlencode
 
-from mitmproxy.http import Request, Response
-
 from tfmedic.heal.call import Call
 from tfmedic.heal.healer import Healer
 from tfmedic.heal.journal import Journal
+from tfmedic.heal.messages import Request, Response
 from tfmedic.settings import Settings
 
 EPOCH = 1_800_000_000
@@ -52,7 +51,7 @@ class Simulation:
         self.lines = []
         self.received = []  # (time, call) as the server got them
         self.journal = Journal(self.now, self.lines.append)
-        self.healer = Healer(Settings(**settings), self.journal, self._deliver, self.now, vault_reads)
+        self.healer = Healer(Settings(**settings), self.journal, self.now, vault_reads)
         self._serve = serve
         self._latency = latency
 
@@ -71,7 +70,7 @@ class Simulation:
     async def ask(self, request, on_hold=None):
         """What the client gets."""
         name = request.host.partition(".")[0]
-        hold = await self.healer.admit(Call(SERVICES.get(name, name), request))
+        hold = await self.healer.admit(Call(SERVICES.get(name, name), request), self._deliver)
         if on_hold:
             on_hold(hold)
         if not hold.call.response:

@@ -98,7 +98,7 @@ class FaultyCloud:
         if asked.method == "DELETE" or asked.path.endswith("/delete"):
             self.objects.pop(name, None)
         else:
-            self.objects[name] = asked.json()
+            self.objects[name] = json.loads(asked.text)
         return reply(200)
 
 
@@ -245,7 +245,7 @@ def check_a_lost_write_is_never_silent(schedule, ask):
             for call in schedule.run.ours
             if call.turn == ask.hold.call.turn and call.request.method == "GET"
         ]
-        was_already_so = any(ask.request.json()["permission"] in call.answer for call in checks)
+        was_already_so = any(json.loads(ask.request.text)["permission"] in call.answer for call in checks)
         was_replaced = any(
             other.hold.call.is_write and other.request.host == ask.request.host and other.ended > ask.began
             for other in schedule.asks

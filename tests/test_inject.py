@@ -5,13 +5,13 @@ from typing import get_args
 from xml.etree import ElementTree
 
 import pytest
-from mitmproxy.http import Request, Response
 
 from tfmedic.catalog import faults
 from tfmedic.catalog.lookup import Catalogue
 from tfmedic.catalog.services import known_clouds
 from tfmedic.errors import InputError
 from tfmedic.heal.call import Call
+from tfmedic.heal.messages import Request, Response
 from tfmedic.hosts import HostPattern, Hosts
 from tfmedic.inject.forms import form_of
 from tfmedic.inject.injector import Injector

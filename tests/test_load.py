@@ -9,7 +9,7 @@ from http.client import IncompleteRead
 from pathlib import Path
 
 import pytest
-from mitmproxy.http import Request, Response
+from simulation import login
 from wrapped import BEARER, OK, patched, wait_until
 
 from benchmarks.proxy_load import send_many, stream
@@ -17,6 +17,7 @@ from lab.listener import Listener
 from tfmedic.heal.call import Call
 from tfmedic.heal.caller import caller_of
 from tfmedic.heal.ledger import Ledger
+from tfmedic.heal.messages import Request, Response
 from tfmedic.heal.newness import Newness
 from tfmedic.heal.recent import Recent
 from tfmedic.heal.tokens import Tokens
@@ -99,9 +100,7 @@ def test_what_the_healer_remembers_stops_growing(short_memory):
             for method in ("PUT", "GET", "DELETE"):
                 call = enter(ledger, method, f"/groups/{number}/things/a")
                 newness.observe(call, caller_of(call.request))
-            login = Request.make("POST", "https://login.test/token")
-            login.urlencoded_form = [("grant_type", "client_credentials")]
-            tokens.observe(Call("entra", login, Response.make(200, f'{{"access_token": "{number}"}}')))
+            tokens.observe(Call("entra", login(), Response.make(200, f'{{"access_token": "{number}"}}')))
         gc.collect()
         return tracemalloc.get_traced_memory()[0]
 

@@ -125,7 +125,7 @@ class TestConnections:
         with pytest.raises((ConnectionError, ssl.SSLError)):
             run.ask(server)
         assert server.received == []
-        assert "cannot reach localhost" in run.stderr
+        assert "failed to verify certificate" in run.stderr
 
     def test_a_server_with_another_name_gets_nothing(self, world):
         server = world.serve(OK, host="other.test")

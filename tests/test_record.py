@@ -9,10 +9,10 @@ import stat
 import threading
 
 import pytest
-from mitmproxy.http import Response
 from wrapped import BEARER, HEADER_MISSING, OK, PATIENCE, patched, response, wait_until
 
-from tfmedic.proxy.payloads import MOST_BODY_BYTES, Payloads, Tee
+from tfmedic.heal.messages import MOST_BODY_BYTES, Response
+from tfmedic.proxy.payloads import Payloads
 from tfmedic.settings import load_settings
 
 ARM, RECORD = "--intercept=localhost=arm", "--record=run.har"
@@ -119,13 +119,13 @@ def test_a_body_that_streams_is_kept(world):
 def test_a_body_that_cannot_be_kept_is_marked(body, encoding, why):
     message, payloads = Response.make(200, body), Payloads()
     message.headers["Content-Encoding"] = encoding
-    payload = payloads.of(message, Tee())
+    payload = payloads.of(message)
     assert (payload.body, payload.header("X-Tfmedic-Body-Left-Out"), payloads.left_out) == ("", why, 1)
 
 
 def test_the_bodies_together_are_bounded():
     message, payloads = Response.make(200, b" " * MOST_BODY_BYTES), Payloads()
-    assert [bool(payloads.of(message, Tee()).body) for _ in range(9)] == [True] * 8 + [False]
+    assert [bool(payloads.of(message).body) for _ in range(9)] == [True] * 8 + [False]
 
 
 def test_it_can_stand_in_the_file(tmp_path):

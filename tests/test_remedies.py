@@ -122,7 +122,7 @@ class TestDroppedHeader:
 )
 def test_what_the_catalogue_does_not_list_is_left_alone(response):
     run = play(in_turn(response, OK), arm("PUT", body={}), fresh_credentials=True)
-    assert (run.statuses, run.ours, run.lines) == ([response.status_code if response else 0], [], [])
+    assert (run.statuses, run.ours, run.lines) == ([response.status if response else 0], [], [])
 
 
 def test_a_code_counts_only_on_its_own_service():
@@ -140,7 +140,7 @@ class TestEvidenceOfNewness:
     )
     def test_a_real_denial_comes_back_at_once(self, asked, refusal):
         run = play(in_turn(refusal, OK), asked)
-        assert (run.statuses, run.ours, run.lines) == ([refusal.status_code], [], [])
+        assert (run.statuses, run.ours, run.lines) == ([refusal.status], [], [])
 
     @pytest.mark.parametrize("code", [700016, 7000215, 70021, 700213])
     def test_declared(self, code):
@@ -523,7 +523,7 @@ class Workspace:
         if asked.path.endswith("/delete"):
             self.stored = None
         elif asked.method == "POST":
-            self.puts.append(asked.json()["permission"])
+            self.puts.append(json.loads(asked.text)["permission"])
             if len(self.puts) > self.lose:
                 self.stored = self.puts[-1]
         else:

@@ -161,5 +161,5 @@ def test_on_macos_it_explains_from_the_log_alone(world):
 
 
 def test_explain_does_not_load_the_proxy():
-    code = "import sys, tfmedic, tfmedic.cli; tfmedic.explain(sys.argv[1]); print('mitmproxy' in sys.modules)"
+    code = "import sys, tfmedic, tfmedic.cli; tfmedic.explain(sys.argv[1]); print('tfmedic.proxy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code, EXAMPLE]) == b"False\n"

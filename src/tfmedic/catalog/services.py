@@ -17,6 +17,8 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     patience: float = math.inf
     client_certificate: str = ""
     ca_bundle: tuple[str, ...] = ()
+    trust_settings: tuple[str, ...] = ()
+    settings_files: tuple[str, ...] = ()
 
 
 class Cloud(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):

@@ -33,7 +33,7 @@ def replay(arguments: tuple[str, ...]) -> int:
     log = decode_har(name, text)
     if not log.entries:
         raise InputError(f"{name} holds no exchanges")
-    # mitmproxy is slow to import, and a refusal should be quick.
+    # The proxy is slow to import, and a refusal should be quick.
     from tfmedic.replay.session import replay_command
 
     return replay_command(log, command, say)

@@ -97,7 +97,7 @@ def run(command: tuple[str, ...], **options: Any) -> int:
         _check_writable(path)
     _check_distinct({"--output": settings.output, "--summary": settings.summary, "--record": settings.record})
     directory = _working_directory(command)
-    # mitmproxy takes longer to import than `explain` takes to run.
+    # The proxy takes longer to import than `explain` takes to run.
     from tfmedic.run.session import run_command
 
     summary = run_command(command, settings, say)

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from urllib.parse import unquote
 
-from mitmproxy.http import Message, Request, Response
-
 from tfmedic.catalog import remedies, requests
 from tfmedic.catalog.services import Service
+from tfmedic.heal.messages import Request, Response
 from tfmedic.logs.errortext import decode
 from tfmedic.model.http import Exchange, Payload
 from tfmedic.model.run import Fault
@@ -37,7 +36,7 @@ class Call:
 
     @property
     def status(self) -> int:
-        return self.response.status_code if self.response else 0
+        return self.response.status if self.response else 0
 
     @property
     def succeeded(self) -> bool:
@@ -50,7 +49,7 @@ class Call:
     @property
     def is_repeatable(self) -> bool:
         """A streamed body is gone, and a streamed response has reached the client."""
-        return not self.request.stream and self.response is not None and not self.response.stream
+        return not self.request.is_streamed and self.response is not None and not self.response.is_streamed
 
     @cached_property
     def path(self) -> str:
@@ -60,10 +59,10 @@ class Call:
     def outline(self) -> Exchange:
         """The request, in the form that the catalogue reads."""
         request = self.request
-        outline = Exchange(request.method, request.url, request=Payload((), text_of(request)))
+        outline = Exchange(request.method, request.url, request=Payload((), request.text))
         if self.service == "aws":
             target = request.headers.get("X-Amz-Target", "").rpartition(".")[2]
-            action = target or request.query.get("Action") or request.urlencoded_form.get("Action")
+            action = target or request.query.get("Action") or request.form.get("Action")
             outline.operation = f"AWS/{action}" if action else ""
         return outline
 
@@ -77,7 +76,7 @@ class Call:
 
     @cached_property
     def answer(self) -> str:
-        return text_of(self.response) if self.response else ""
+        return self.response.text if self.response else ""
 
     @cached_property
     def fault(self) -> Fault:
@@ -99,7 +98,3 @@ class Call:
         codes = self.fault.codes if self.status >= 400 else ()
         code = next((code for code in codes if code.startswith("AADSTS")), "".join(codes[:1]))
         return f"{self.status} {code}".strip() if self.status else "no response"
-
-
-def text_of(message: Message) -> str:
-    return (message.get_content(strict=False) or b"").decode(errors="replace")

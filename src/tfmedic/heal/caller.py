@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote_plus
 
 import msgspec
-from mitmproxy.http import Request
+
+from tfmedic.heal.messages import Request
 
 _SIGV4_SECONDS = 300
 _ACCESS_KEY = re.compile(r"Credential=(\w+)/")
@@ -40,7 +41,7 @@ def caller_of(request: Request) -> Caller:
 
 def is_client_login(request: Request) -> bool:
     """Other grants use up their code or refresh token, and so cannot be repeated."""
-    return request.method == "POST" and request.urlencoded_form.get("grant_type") == "client_credentials"
+    return request.method == "POST" and request.form.get("grant_type") == "client_credentials"
 
 
 def bearer_token(request: Request) -> str:
@@ -58,7 +59,7 @@ def claims_of(token: str) -> dict[str, Any]:
 
 
 def _of_login(request: Request, authorization: str) -> Caller:
-    form = request.urlencoded_form
+    form = request.form
     client, secret = form.get("client_id", ""), form.get("client_secret", "")
     if authorization.startswith("Basic "):
         pair = _unbase64(authorization.removeprefix("Basic ")).decode(errors="replace")
@@ -76,7 +77,7 @@ def _signed_at(request: Request) -> float:
     try:
         return datetime.fromisoformat(request.headers.get("X-Amz-Date", "")).timestamp()
     except ValueError:
-        return request.timestamp_start
+        return request.received
 
 
 def _unbase64(text: str) -> bytes:

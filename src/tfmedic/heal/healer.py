@@ -2,13 +2,12 @@
 
 import asyncio
 
-from mitmproxy.http import Response
-
 from tfmedic.heal.budget import Budget
 from tfmedic.heal.call import Call, Clock, Wire
 from tfmedic.heal.hold import Context, Hold, HoldEnded, Reason, Superseded
 from tfmedic.heal.journal import Journal, describe
 from tfmedic.heal.ledger import Ledger
+from tfmedic.heal.messages import Response
 from tfmedic.heal.newness import Newness, VaultReads
 from tfmedic.heal.remedies import Remedy
 from tfmedic.heal.remedies.conflict import Conflict
@@ -26,16 +25,14 @@ _INTERRUPTED = "the run was interrupted"
 
 
 class Healer:
-    def __init__(
-        self, settings: Settings, journal: Journal, wire: Wire, now: Clock, vault_reads: VaultReads
-    ) -> None:
+    def __init__(self, settings: Settings, journal: Journal, now: Clock, vault_reads: VaultReads) -> None:
         self.budget = Budget(settings.limits, now)
         self._settings = settings
         self._journal = journal
         self._ledger = Ledger(now)
         self._tokens = Tokens(now)
         self._newness = Newness(now, vault_reads, settings.fresh_credentials)
-        self._context = Context(now, wire, self.budget, self._ledger, journal, self._observe)
+        self._context = Context(now, self.budget, self._ledger, journal, self._observe)
         remedies: dict[RemedyName, Remedy] = {
             "dropped-header": DroppedHeader(),
             "propagation": Propagation(self._newness, self._tokens),
@@ -48,10 +45,13 @@ class Healer:
         self._holds: set[Hold] = set()
         self._is_interrupted = False
 
-    async def admit(self, call: Call) -> Hold:
-        """Before a client's request goes out. If this sets its response, it must not go."""
+    async def admit(self, call: Call, wire: Wire) -> Hold:
+        """Before a client's request goes out. If this sets its response, it must not go.
+
+        `wire` takes further tries by the same route.
+        """
         call.started, call.turn = self._context.now(), self._ledger.next_turn()
-        hold = Hold(call, self._context)
+        hold = Hold(call, wire, self._context)
         call.response = self._refuse(call)
         self._ledger.begin(call)
         # The client's write is the later one, so it must not overtake a re-send that is on its way.
@@ -81,6 +81,15 @@ class Healer:
         finally:
             self._holds.discard(hold)
             self._close(hold, outcome, detail)
+
+    @staticmethod
+    def may_hold(call: Call) -> bool:
+        """From the status alone: whether the response's body is worth waiting for."""
+        return 400 <= call.status < 500 or LostWrite.applies_to(call)
+
+    def guards(self, host: str, port: int) -> bool:
+        """Whether no client may send this host a credential."""
+        return self._wrong_cloud is not None and bool(self._wrong_cloud.objection_to(host, port))
 
     def interrupt(self) -> None:
         """Release every request, and hold none from now on: a late write makes an orphan."""

@@ -10,14 +10,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from mitmproxy.http import Request
-
 from tfmedic.catalog.services import Service, profiles
 from tfmedic.heal.budget import Budget
 from tfmedic.heal.call import Call, Clock, Wire
 from tfmedic.heal.caller import caller_of
 from tfmedic.heal.journal import Journal, describe
 from tfmedic.heal.ledger import Ledger
+from tfmedic.heal.messages import Request
 from tfmedic.model.summary import Ending, Incident, RemedyName
 from tfmedic.timing import SHORTEST_PAUSE_SECONDS, backoff, fit_pause, retry_after, room_to_pause
 
@@ -51,7 +50,6 @@ class Context:
     """What all holds of a run share."""
 
     now: Clock
-    wire: Wire
     budget: Budget
     ledger: Ledger
     journal: Journal
@@ -59,9 +57,10 @@ class Context:
 
 
 class Hold:
-    def __init__(self, call: Call, context: Context) -> None:
+    def __init__(self, call: Call, wire: Wire, context: Context) -> None:
         self.call = call
         self.last = call  # the try whose outcome the client will get
+        self._wire = wire
         self._context = context
         self._incidents: dict[RemedyName, Incident] = {}
         self._remedy: RemedyName = "read-after-write"
@@ -117,7 +116,7 @@ class Hold:
         sent = context.journal.note_sent(call, self._remedy, why)
         context.ledger.begin(call)
         try:
-            await self._within_budget(asyncio.ensure_future(context.wire(call)), call)
+            await self._within_budget(asyncio.ensure_future(self._wire(call)), call)
         finally:
             sent.status = call.status
             context.ledger.settle(call)

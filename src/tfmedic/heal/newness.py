@@ -135,5 +135,5 @@ def _fingerprint(call: Call, caller: Caller) -> int:
     request = call.request
     # A login is the same call with another nonce or audience, but not with another secret.
     is_login = requests.is_token_request(call.outline)
-    detail = caller.names if is_login else request.raw_content if request.method == "POST" else None
+    detail = caller.names if is_login else request.content if request.method == "POST" else None
     return hash((caller.identity, request.method, request.host, call.path.lower(), detail))

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
-from mitmproxy.http import Request
 
 from tfmedic.heal.call import Call, Clock
 from tfmedic.heal.caller import Caller, bearer_token, caller_of, claims_of, is_client_login
 from tfmedic.heal.hold import Hold
+from tfmedic.heal.messages import Request
 from tfmedic.heal.recent import Recent
 
 _WHO_AND_WHERE = ("tid", "oid", "appid", "aud")

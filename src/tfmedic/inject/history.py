@@ -55,4 +55,4 @@ def _names(write: Exchange, name: str) -> bool:
 
 def _fingerprint(call: Call) -> int:
     request = call.request
-    return hash((request.method, request.url.lower(), request.method == "POST" and request.raw_content))
+    return hash((request.method, request.url.lower(), request.method == "POST" and request.content))

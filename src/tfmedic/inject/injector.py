@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
 
-from mitmproxy.http import Response
-
 from tfmedic.catalog.faults import RESETS
 from tfmedic.heal.call import Call, Clock
 from tfmedic.heal.journal import Say, describe
+from tfmedic.heal.messages import Response
 from tfmedic.heal.recent import Recent
 from tfmedic.inject.forms import aws_action, form_of
 from tfmedic.inject.history import History
@@ -47,7 +46,7 @@ class Injector:
             if not schedule.spec.selects(*address):
                 continue
             # A body that streams is on its way to the server, so nothing can be said in the server's place.
-            reply = None if request.stream else find_reply(fault, call)
+            reply = None if request.is_streamed else find_reply(fault, call)
             if (reply or fault in RESETS) and self._can_befall(fault, call) and schedule.is_due(call, now):
                 self._announce(schedule.tally, call)
                 return Strike(fault, respond(fault, reply, call, now) if reply else None)

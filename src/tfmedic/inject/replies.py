@@ -9,13 +9,13 @@ from uuid import uuid4
 from xml.sax.saxutils import escape
 
 import msgspec
-from mitmproxy.http import Response
 
 from tfmedic.catalog import faults, requests
 from tfmedic.catalog.faults import Body, Reply
 from tfmedic.catalog.template import fill
 from tfmedic.heal.call import Call
 from tfmedic.heal.caller import bearer_token, claims_of
+from tfmedic.heal.messages import Response
 from tfmedic.inject.forms import aws_action, aws_api, form_of
 from tfmedic.inject.history import object_names
 from tfmedic.model.summary import FaultName
@@ -40,17 +40,19 @@ def find_reply(fault: FaultName, call: Call) -> Reply | None:
 
 
 def respond(fault: FaultName, reply: Reply, call: Call, now: float) -> Response:
+    response = in_form(reply, call, now)
+    response.headers[_MARK] = fault
+    return response
+
+
+def in_form(reply: Reply, call: Call, now: float) -> Response:
+    """The reply, in the wire format of the call."""
     form, facts = faults.forms()[form_of(call)], _facts(call, now)
     facts |= {"code": fill(reply.code, facts) or "", "message": fill(reply.message, facts) or ""}
     templates = {"Content-Type": form.content_type, **form.headers, **reply.headers}
     headers = {name: value for name, template in templates.items() if (value := fill(template, facts))}
     body = _body(form.error if reply.body is None else reply.body, reply, call, facts)
-    response = Response.make(
-        reply.status, body, headers | {"Date": formatdate(now, usegmt=True), _MARK: fault}
-    )
-    if call.request.method == "HEAD":
-        response.raw_content = b""
-    return response
+    return Response.make(reply.status, body, headers | {"Date": formatdate(now, usegmt=True)})
 
 
 def _body(template: Body, reply: Reply, call: Call, facts: Mapping[str, str]) -> bytes:

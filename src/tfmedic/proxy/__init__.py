@@ -1,1 +1,1 @@
-"""The proxy: mitmproxy addons, one behaviour each, with the routes and the trust that they need."""
+"""The proxy. It passes on the bytes that it gets, and parses only a copy of those that it may heal."""

@@ -1,71 +1,59 @@
-"""Hands intercepted flows to the healer. If that fails, mitmproxy logs it and the flow goes on as it was."""
+"""Takes an intercepted request past the healer, the injector and the recording."""
 
-from mitmproxy import connection
-from mitmproxy.http import HTTPFlow
-
+from tfmedic.catalog.services import Service
 from tfmedic.heal.call import Call
 from tfmedic.heal.healer import Healer
 from tfmedic.heal.hold import Hold
-from tfmedic.hosts import Hosts
-from tfmedic.proxy.failures import error_of, hang_up
-from tfmedic.proxy.injecting import is_faulted
+from tfmedic.heal.messages import MOST_BODY_BYTES
+from tfmedic.inject.injector import Injector
+from tfmedic.proxy.injecting import send_with_faults
+from tfmedic.proxy.notices import Notices
+from tfmedic.proxy.recording import Recording
+from tfmedic.proxy.transfer import CLIENT_LEFT, MOST_HELD_BYTES, Connect, Transfer, send_whole
 
 
 class Healing:
-    def __init__(self, healer: Healer, hosts: Hosts) -> None:
+    """If the healer fails, the request goes on as it was."""
+
+    def __init__(
+        self, healer: Healer, injector: Injector, recording: Recording | None, notices: Notices
+    ) -> None:
+        self.guards = healer.guards
+        self.most_kept = MOST_BODY_BYTES if recording else MOST_HELD_BYTES
         self._healer = healer
-        self._hosts = hosts
-        self._holds: dict[connection.Client, Hold] = {}  # HTTP/1 has one request at a time
+        self._injector = injector
+        self._recording = recording
+        self._notices = notices
 
-    async def requestheaders(self, flow: HTTPFlow) -> None:
-        if flow.request.stream:
-            await self._admit(flow)
+    async def forward(self, transfer: Transfer, service: Service, connect: Connect) -> bool:
+        """Returns whether the connection can take another request."""
+        call = Call(service, transfer.request)
+        if self._recording:
+            self._recording.begin(call)
+        await transfer.gather_request()
 
-    async def request(self, flow: HTTPFlow) -> None:
-        if not flow.request.stream:
-            await self._admit(flow)
+        async def wire(ours: Call) -> None:
+            await send_with_faults(self._injector, ours, lambda _: send_whole(ours, connect))
 
-    def responseheaders(self, flow: HTTPFlow) -> None:
-        """A read with no length may go on for ever, and no remedy needs its body."""
-        response, hold = flow.response, self._holds.get(flow.client_conn)
-        if response and response.status_code == 200 and "Content-Length" not in response.headers:
-            is_needed = flow.is_replay or (
-                hold and (hold.call.service == "vault" or flow.request.method != "GET")
+        hold: Hold | None = None
+        with self._notices.surviving_errors():
+            hold = await self._healer.admit(call, wire)
+        if call.response is None:
+            await send_with_faults(
+                self._injector, call, lambda is_lost: transfer.send(call, self._healer.may_hold, is_lost)
             )
-            response.stream = response.stream or not is_needed
+        if hold:
+            await self._resolve(hold, transfer)
+        # Even after a fault of ours: the first refusal may no longer be the truth.
+        last = hold.last if hold else call
+        if self._recording:
+            was_seen = not transfer.has_client_left or (last.response and last.response.is_streamed)
+            self._recording.end(call, last if was_seen else None)
+        return await transfer.deliver(last, is_prompt=not (hold and hold.is_open))
 
-    async def response(self, flow: HTTPFlow) -> None:
-        await self._resolve(flow)
-
-    async def error(self, flow: HTTPFlow) -> None:
-        await self._resolve(flow)
-
-    def client_disconnected(self, client: connection.Client) -> None:
-        if hold := self._holds.get(client):
-            hold.cancel("the client disconnected")
-
-    async def _admit(self, flow: HTTPFlow) -> None:
-        service = self._hosts.service_of(flow.request.host, flow.request.port)
-        if service and not flow.is_replay and not flow.response:
-            hold = self._holds[flow.client_conn] = await self._healer.admit(Call(service, flow.request))
-            flow.response = hold.call.response
-
-    async def _resolve(self, flow: HTTPFlow) -> None:
-        hold = self._holds.get(flow.client_conn)
-        if hold is None:
-            return
-        call = hold.call
-        call.response, call.error = (None, error_of(flow)) if flow.error else (flow.response, "")
-        # An injected fault stands for the server, so its request counts as sent.
-        call.is_withdrawn = flow.server_conn.timestamp_start is None and not is_faulted(flow)
-        if not flow.client_conn.connected:
-            self.client_disconnected(flow.client_conn)
-        try:
+    async def _resolve(self, hold: Hold, transfer: Transfer) -> None:
+        transfer.on_client_left = lambda: hold.cancel(CLIENT_LEFT)
+        if transfer.has_client_left:
+            hold.cancel(CLIENT_LEFT)
+        with self._notices.surviving_errors():
             await self._healer.resolve(hold)
-        finally:
-            del self._holds[flow.client_conn]
-            # Even after a fault of ours: the first refusal may no longer be the truth.
-            if hold.last.response:
-                flow.response = hold.last.response
-            elif hold.last is not call:
-                hang_up(flow, hold.last.error)

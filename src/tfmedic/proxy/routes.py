@@ -3,6 +3,7 @@
 import base64
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from ipaddress import ip_network
 from typing import Literal, NamedTuple
 from urllib.parse import unquote_to_bytes, urlsplit
@@ -29,23 +30,28 @@ class Upstream(NamedTuple):
     address: tuple[str, int]
     authorization: str
 
-    @property
-    def via(self) -> tuple[Literal["http", "https"], tuple[str, int]]:
-        return self.scheme, self.address
-
-    @property
-    def mode(self) -> str:
-        """As mitmproxy's --mode takes it."""
-        host, port = self.address
-        return f"upstream:{self.scheme}://{f'[{host}]' if ':' in host else host}:{port}"
-
 
 class Routes:
     def __init__(self, environment: Mapping[str, str]) -> None:
+        self._environment = environment
         self.for_https = _upstream(environment, "HTTPS_PROXY")
         self.for_http = _upstream(environment, "HTTP_PROXY")
         entries = _either_case(environment, "NO_PROXY").split(",")
         self._exempt = [entry.strip() for entry in entries if entry.strip()]
+
+    def of_client(self, environment: Mapping[str, str], our_url: str) -> "Routes":
+        """A script may name a proxy in one spelling, while its client prefers ours in the other."""
+        theirs = {
+            name: value
+            for name in ("HTTPS_PROXY", "HTTP_PROXY", "https_proxy", "http_proxy")
+            if (value := environment.get(name)) not in (None, "", our_url, self._environment.get(name))
+        }
+        if not theirs or our_url not in environment.values():
+            return self
+        changed = {name.upper(): value for name, value in theirs.items()}
+        with suppress(UnusableProxy):
+            return Routes({**self._environment, **changed})
+        return self
 
     def upstream(self, scheme: str, host: str, port: int) -> Upstream | None:
         if any(_exempts(entry, host.lower(), port) for entry in self._exempt):

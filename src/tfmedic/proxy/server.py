@@ -1,4 +1,4 @@
-"""The proxy of `tfmedic run`: its addons, and the variables that send a child to it."""
+"""The proxy of `tfmedic run`: its parts, and the variables that send a child to it."""
 
 import time
 from collections.abc import Mapping
@@ -12,16 +12,14 @@ from tfmedic.hosts import Hosts
 from tfmedic.inject.injector import Injector
 from tfmedic.inject.spec import parse_spec
 from tfmedic.proxy.authority import Authority
-from tfmedic.proxy.engine import Engine
-from tfmedic.proxy.failures import Failures
 from tfmedic.proxy.healing import Healing
-from tfmedic.proxy.injecting import Injecting, Observing
+from tfmedic.proxy.interception import Interceptor
+from tfmedic.proxy.listener import ServerThread, open_listener
+from tfmedic.proxy.notices import Notices
 from tfmedic.proxy.recording import Recording
 from tfmedic.proxy.routes import Routes
-from tfmedic.proxy.switchboard import Switchboard
-from tfmedic.proxy.tls import Tls
 from tfmedic.proxy.trust import Trust
-from tfmedic.proxy.wire import Wire
+from tfmedic.proxy.unreachable import custom_endpoints
 from tfmedic.settings import Settings
 
 
@@ -33,28 +31,25 @@ class Proxy:
         folder: Path,
         journal: Journal,
         vault_reads: VaultReads,
+        directory: Path,
     ) -> None:
-        self._routes = Routes(environment)
-        self._hosts = Hosts(settings.intercept, settings.clouds.values(), environment)
-        self._authority = Authority(self._hosts.patterns)
-        self._trust = Trust(environment, folder)
-        # The built-in hosts speak only HTTPS.
-        self._takes_http = bool(settings.intercept) or settings.clouds != known_clouds()
-        self._healer = Healer(settings, journal, Wire(self._routes), time.time, vault_reads)
+        """`folder` is the run's private one, and `directory` holds the configuration."""
+        routes, trust = Routes(environment), Trust(environment, folder)
+        hosts = Hosts(settings.intercept, settings.clouds.values(), environment)
+        domains = {pattern.domain for pattern in hosts.patterns} | custom_endpoints(environment, directory)
+        authority, notices = Authority(domains, folder), Notices(journal.say)
+        self.listener = open_listener()
+        self._healer = Healer(settings, journal, time.time, vault_reads)
         self.injector = Injector([parse_spec(text) for text in settings.inject], time.time, journal.say)
-        self.recording = Recording(self._hosts, time.time)
-        healing: list[object] = [Healing(self._healer, self._hosts)]
-        if settings.inject:
-            healing = [Observing(self.injector), *healing, Injecting(self.injector, self._hosts)]
-        addons = [
-            Switchboard(self._hosts, self._routes, journal.say, settings.guards_cloud),
-            Tls(self._authority, self._trust, self._hosts, folder),
-            *healing,
-            *([self.recording] if settings.record else []),
-        ]
-        self._engine = Engine(addons, Failures(journal.say))
-        self.entrance = self._engine.entrance
-        for service in sorted(self._hosts.with_client_certificate):
+        self.recording = Recording(time.time)
+        healing = Healing(self._healer, self.injector, self.recording if settings.record else None, notices)
+        interceptor = Interceptor(self.listener, hosts, routes, trust, authority, healing, notices)
+        self._thread = ServerThread({self.listener.socket: interceptor.serve}, notices)
+        # The built-in hosts speak only HTTPS.
+        takes_http = bool(settings.intercept) or settings.clouds != known_clouds()
+        self._variables = trust.for_child(authority.pem)
+        self._variables |= routes.for_child(self.listener.url, hosts.patterns, takes_http)
+        for service in sorted(hosts.with_client_certificate):
             journal.say(f"{service} is tunnelled, because its clients have a certificate of their own")
 
     @property
@@ -63,14 +58,13 @@ class Proxy:
 
     def start(self) -> dict[str, str]:
         """Returns the variables that send a child's traffic here."""
-        bundles = self._trust.for_child(self._authority.pem)
-        url = self._engine.start()
-        return bundles | self._routes.for_child(url, self._hosts.patterns, self._takes_http)
+        self._thread.start()
+        return self._variables
 
     def interrupt(self) -> None:
         self.injector.stop()
-        self._engine.call_soon(self._healer.interrupt)
+        self._thread.call_soon(self._healer.interrupt)
 
     def stop(self) -> None:
         self.interrupt()
-        self._engine.stop()
+        self._thread.stop()

@@ -1,12 +1,15 @@
 """CA bundles: those that the user's environment names, for the proxy; those plus its CA, for the child."""
 
 import re
+import ssl
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import certifi
 
-from tfmedic.catalog.services import Service, profiles
+from tfmedic.catalog.services import Profile, Service, profiles
 
 IGNORING_SSL_CERT_FILE = {"darwin": "macOS", "win32": "Windows"}
 # Where Go looks on Linux, in its order.
@@ -34,7 +37,7 @@ class Trust:
         self._environment = environment
         self._folder = folder
         self._files: dict[tuple[bytes, ...], str] = {}
-        self._for_upstream: dict[Service | None, str] = {}
+        self._contexts: dict[tuple[Service | None, bool], ssl.SSLContext] = {}
         system = next((path for path in _SYSTEM_FILES if Path(path).is_file()), certifi.where())
         # Go adds the system's folder to SSL_CERT_FILE, unless SSL_CERT_DIR replaces that too.
         both = ("SSL_CERT_FILE", "SSL_CERT_DIR")
@@ -42,12 +45,27 @@ class Trust:
         self._system = [] if replaced else _read(system)
         self._general = self._named_by(both) + self._system
 
-    def for_upstream(self, service: Service | None) -> str:
+    def roots_file(self, service: Service | None = None, is_go: bool = False) -> str:
         """The path of the roots that the service's own clients would have accepted."""
-        if service not in self._for_upstream:
-            variables = _TOOL_VARIABLES + (profiles()[service].ca_bundle if service else ())
-            self._for_upstream[service] = self._write(self._general + self._named_by(variables))
-        return self._for_upstream[service]
+        own = self._own_roots(profiles()[service]) if service else []
+        return self._write(own or self._general + ([] if is_go else self._named_by(_TOOL_VARIABLES)))
+
+    def for_upstream(self, service: Service | None = None, is_go: bool = False) -> ssl.SSLContext:
+        """A context with those roots. Loading them is slow, so equal ones share it."""
+        if (service, is_go) not in self._contexts:
+            self._contexts[service, is_go] = _client_context(self.roots_file(service, is_go))
+        return self._contexts[service, is_go]
+
+    def reaches(self, environment: Mapping[str, str], service: Service, is_go: bool) -> bool:
+        """Whether a client has the run's CA and no certificate of its own. A script may change both."""
+        profile = profiles()[service]
+        own = [name for name in profile.ca_bundle if environment.get(name)][:1]
+        tools = [] if is_go else [name for name in _TOOL_VARIABLES if environment.get(name)]
+        is_ours = all(self.is_ours(environment.get(name, "")) for name in ("SSL_CERT_FILE", *own, *tools))
+        return is_ours and not environment.get(profile.client_certificate)
+
+    def is_ours(self, path: str) -> bool:
+        return path in self._files.values()
 
     def for_child(self, authority: bytes) -> dict[str, str]:
         """Each variable keeps its own roots, for the hosts that are tunnelled."""
@@ -57,10 +75,13 @@ class Trust:
             fallback = self._named_by(["CURL_CA_BUNDLE"]) if name == "REQUESTS_CA_BUNDLE" else []
             bundles[name] = self._named_by([name]) or fallback or self._general
         for profile in profiles().values():
-            # Where several are set, the client takes the first.
-            if roots := next(filter(None, (self._named_by([name]) for name in profile.ca_bundle)), None):
+            if roots := self._own_roots(profile):
                 bundles[profile.ca_bundle[0]] = roots
         return {name: self._write([*roots, authority.strip()]) for name, roots in bundles.items()}
+
+    def _own_roots(self, profile: Profile) -> list[bytes]:
+        """They replace all others. Where several variables are set, the client takes the first."""
+        return next(filter(None, (self._named_by([name]) for name in profile.ca_bundle)), [])
 
     def _named_by(self, variables: Iterable[str]) -> list[bytes]:
         values = (self._environment.get(name, "") for name in variables)
@@ -75,8 +96,18 @@ class Trust:
         return self._files[content]
 
 
+@cache
+def _client_context(roots_file: str) -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN  # as in Go, a root may be an issuing CA
+    context.set_alpn_protocols(["http/1.1"])
+    with suppress(OSError):  # with no roots no server is verified, and so all are tunnelled
+        context.load_verify_locations(roots_file)
+    return context
+
+
 def _read(value: str) -> list[bytes]:
-    """A file, a list of folders, or (OpenStack allows it) the certificates themselves."""
+    """A file, a list of folders, or (OpenStack and Vault allow it) the certificates themselves."""
     if inline := _CERTIFICATE.findall(value.encode(errors="replace")):
         return inline
     certificates = []

@@ -11,17 +11,16 @@ from urllib.parse import urlsplit
 
 from tfmedic.errors import InputError
 from tfmedic.heal.journal import Say
-from tfmedic.hosts import Hosts, address_of
+from tfmedic.hosts import address_of
 from tfmedic.model import har
 from tfmedic.proxy.authority import Authority
-from tfmedic.proxy.engine import LOOPBACK, Engine
-from tfmedic.proxy.failures import Failures
-from tfmedic.proxy.tls import Tls
+from tfmedic.proxy.listener import ServerThread, listen, open_listener
+from tfmedic.proxy.notices import Notices
 from tfmedic.proxy.trust import IGNORING_SSL_CERT_FILE, Trust
 from tfmedic.render.wording import counted
-from tfmedic.replay.addon import Playback
 from tfmedic.replay.clouds import CLOUDS
 from tfmedic.replay.player import Player
+from tfmedic.replay.server import Playback
 from tfmedic.run.child import Child
 
 _MOST_UNMATCHED = 10
@@ -35,20 +34,18 @@ def replay_command(log: har.Log, command: Sequence[str], say: Say) -> int:
     player = Player(log, environment)
     settings = {name: value for cloud in player.clouds for name, value in cloud.variables().items()}
     with tempfile.TemporaryDirectory(prefix="tfmedic-", ignore_cleanup_errors=True) as name:
-        folder, authority = Path(name), Authority(None)
-        trust = Trust(environment, folder)
-        addons = [Playback(player), Tls(authority, trust, Hosts((), (), {}), folder)]
-        # A streamed upload would need a server.
-        engine = Engine(
-            addons, Failures(say), mode=_modes(log), stream_large_bodies=None, keep_host_header=True
-        )
-        proxy = engine.start()
+        authority, listener = Authority(None, Path(name)), open_listener()
+        playback = Playback(player, authority, listener)
+        services = {listener.socket: playback.serve_proxy} | dict.fromkeys(_ports(log), playback.serve_port)
+        server = ServerThread(services, Notices(say))
+        server.start()
         try:
             say(f"replaying {counted(len(log.entries), 'exchange')}; what the command creates is not real")
-            variables = settings | _proxy_variables(proxy) | trust.for_child(authority.pem)
+            bundles = Trust(environment, Path(name)).for_child(authority.pem)
+            variables = settings | _proxy_variables(listener.url) | bundles
             status = Child(lambda: None).run(command, environment | variables)
         finally:
-            engine.stop()
+            server.stop()
     for line in _account(player, settings):
         say(line)
     return status
@@ -59,18 +56,17 @@ def _proxy_variables(url: str) -> dict[str, str]:
     return dict.fromkeys(names, url) | {"CHECKPOINT_DISABLE": "1"}
 
 
-def _modes(log: har.Log) -> list[str]:
+def _ports(log: har.Log) -> Iterator[socket.socket]:
     """Go takes no proxy to this machine's own ports, so the recorded ones are listened on too."""
     ports = sorted({port for entry in log.entries if (port := _local_port(entry.request.url))})
     for port in ports:
         try:
-            socket.create_server((LOOPBACK, port)).close()
+            yield listen(port)
         except OSError as error:
             raise InputError(
                 f"the recording has port {port} of this machine, where tfmedic cannot listen "
                 f"({os.strerror(error.errno or 0)}): the command would reach whatever does"
             ) from error
-    return ["regular", *(f"reverse:http://localhost:{port}@{LOOPBACK}:{port}" for port in ports)]
 
 
 def _local_port(url: str) -> int:

@@ -16,7 +16,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from tfmedic.proxy.entrance import Entrance
+from tfmedic.proxy.listener import Listener
 from tfmedic.run.child import Tell, helper_process
 from tfmedic.run.family import GRACE_SECONDS, Family, signal_each
 from tfmedic.run.folder import Folder
@@ -32,17 +32,17 @@ take_over(told)
 
 
 @contextmanager
-def guarded(folder: Folder, log: Path | None, entrance: Entrance | None) -> Iterator[Tell]:
+def guarded(folder: Folder, log: Path | None, listener: Listener | None) -> Iterator[Tell]:
     """Gives the function by which the guardian learns how things stand."""
     if sys.platform == "win32":
         yield lambda **_: None
         return
-    listener = [entrance.listener.fileno()] if entrance else []
+    descriptors = [listener.socket.fileno()] if listener else []
     with helper_process(
         _PROGRAM,
         *sys.path,
         stdout=subprocess.DEVNULL,
-        pass_fds=[folder.lock, *listener],
+        pass_fds=[folder.lock, *descriptors],
         start_new_session=True,
     ) as process:
 
@@ -52,7 +52,7 @@ def guarded(folder: Folder, log: Path | None, entrance: Entrance | None) -> Iter
                     process.stdin.write(f"{json.dumps(facts)}\n".encode())
 
         tell(folder=str(folder.path), log=log and str(log), grace=GRACE_SECONDS)
-        tell(entrance=entrance and [*listener, entrance.credentials])
+        tell(listener=listener and [*descriptors, listener.credentials])
         try:
             yield tell
         finally:
@@ -76,12 +76,13 @@ def _wind_up(family: Family, facts: dict[str, Any]) -> None:
     if not facts.get("was_interrupted"):
         family.ask_to_stop(signal.SIGTERM)
     _say(f"killed; the command has {facts['grace']} s to save its state and stop")
-    if facts["entrance"]:
-        from tfmedic.proxy.carrier import start_carrying
+    if facts["listener"]:
+        from tfmedic.proxy.passthrough import start_passthrough
 
         # Connections have been queueing, since the socket was never closed.
-        descriptor, credentials = facts["entrance"]
-        start_carrying(Entrance(socket.socket(fileno=descriptor), credentials), os.environ, lambda _: None)
+        descriptor, credentials = facts["listener"]
+        listener = Listener(socket.socket(fileno=descriptor), credentials)
+        start_passthrough(listener, os.environ, Path(facts["folder"]))
     # Each new Terraform, as under Terragrunt, makes the log again.
     family.wait(facts["grace"], lambda: _remove_log(facts))
     signal_each(family.members(), signal.SIGKILL)

@@ -40,7 +40,7 @@ def run_command(command: Sequence[str], settings: Settings, say: Say) -> Summary
     with _unwinding_on_signals(), private_folder() as folder, ExitStack() as stack:
         log = DebugLog(environment, folder.path)
         proxy, variables = _start_proxy(settings, environment, folder.path, journal, log)
-        tell = stack.enter_context(guarded(folder, log.private_path, proxy.entrance if proxy else None))
+        tell = stack.enter_context(guarded(folder, log.private_path, proxy.listener if proxy else None))
         if settings.inject:
             say(_INJECTION_WARNING)
         child = Child(proxy.interrupt if proxy else lambda: None, tell)
@@ -114,7 +114,7 @@ def _start_proxy(
         obstacle = f"Go ignores SSL_CERT_FILE on {system}"
     else:
         try:
-            proxy = Proxy(settings, environment, folder, journal, log.vault_reads)
+            proxy = Proxy(settings, environment, folder, journal, log.vault_reads, Path())
             return proxy, proxy.start()
         except (UnusableProxy, OSError) as error:
             obstacle = str(error)

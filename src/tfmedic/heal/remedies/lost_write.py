@@ -1,15 +1,16 @@
 """A write is acknowledged and then lost. Where it is idempotent: put, get and compare until it holds."""
 
 from typing import Any, Literal
+from urllib.parse import urlencode
 
 import msgspec
-from mitmproxy.http import Request
 
 from tfmedic.catalog import requests
 from tfmedic.catalog.remedies import ObjectKind, Verification
 from tfmedic.heal.call import Call
 from tfmedic.heal.hold import Hold, HoldEnded, Reason, Superseded
 from tfmedic.heal.ledger import Ledger
+from tfmedic.heal.messages import Request
 from tfmedic.heal.subject import subject_of
 
 _BODY_HEADERS = ("Content-Length", "Content-Type", "Content-Encoding", "Transfer-Encoding")
@@ -19,14 +20,21 @@ class LostWrite:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
 
+    @staticmethod
+    def applies_to(write: Call) -> bool:
+        if not (write.succeeded and write.is_write):
+            return False
+        _, verb, is_exact, kind = subject_of(write)
+        return bool(kind and kind.verify and verb == "write" and is_exact)
+
     async def verify(self, hold: Hold) -> None:
         """The client gets the acknowledgement either way, so a failure is raised as `unverified`."""
         write = hold.last
-        if not (write.succeeded and write.is_write and write.is_repeatable):
+        if not (write.is_repeatable and self.applies_to(write)):
             return
-        _, verb, is_exact, kind = subject_of(write)
-        if not (kind and kind.verify and verb == "write" and is_exact):
-            return
+        kind = subject_of(write).kind
+        assert kind
+        assert kind.verify
         is_seen = False
         try:
             await self._repeat_until_seen(hold, kind, kind.verify)
@@ -63,9 +71,8 @@ class LostWrite:
 
 def _read_request(write: Call, last_segment: str, query: dict[str, str]) -> Request:
     read = write.request.copy()
-    read.method, read.raw_content = "GET", b""
-    read.path = f"{write.request.path.partition('?')[0].rpartition('/')[0]}/{last_segment}"
-    read.query = list(query.items())
+    read.method, read.content, read.chunks = "GET", b"", b""
+    read.path = f"{write.request.path.partition('?')[0].rpartition('/')[0]}/{last_segment}?{urlencode(query)}"
     for name in _BODY_HEADERS:
         read.headers.pop(name, None)
     return read

@@ -1,10 +1,10 @@
 """Keeps a credential for one Azure cloud from going to the login host of another."""
 
 import msgspec
-from mitmproxy.http import Response
 
 from tfmedic.catalog.services import Cloud, known_clouds
 from tfmedic.heal.call import Call
+from tfmedic.heal.messages import Response
 from tfmedic.hosts import HostPattern
 
 _CREDENTIAL_FIELDS = ("client_secret", "client_assertion", "assertion", "password", "refresh_token", "code")
@@ -19,20 +19,23 @@ class WrongCloud:
         """Empty if the request may go."""
         request = call.request
         is_login = call.path.rstrip("/").endswith("/token") or any(
-            name in request.urlencoded_form for name in _CREDENTIAL_FIELDS
+            name in request.form for name in _CREDENTIAL_FIELDS
         )
-        if call.service != "entra" or not is_login:
-            return ""
+        may_be_login = call.service == "entra" and (is_login or request.is_streamed)
+        return self.objection_to(request.host, request.port) if may_be_login else ""
+
+    def objection_to(self, host: str, port: int) -> str:
+        """For one of Entra's hosts. Empty if it may get a credential."""
         owners = [
             name
             for name, cloud in self._clouds.items()
-            if any(HostPattern.parse(host).matches(request.host, request.port) for host in cloud.login)
+            if any(HostPattern.parse(login).matches(host, port) for login in cloud.login)
         ]
         # A host that the user declared as Entra may be a gateway to a built-in cloud.
         if self._name in owners or (not owners and self._name in known_clouds()):
             return ""
         whose = f"the login host of the {owners[0]} cloud" if owners else "another cloud's login host"
-        return f"{request.host} is {whose}, and --cloud is {self._name}"
+        return f"{host} is {whose}, and --cloud is {self._name}"
 
     def refusal(self, objection: str) -> Response:
         """In OAuth's form, which clients show whole, and with a status that they do not retry."""

@@ -69,4 +69,4 @@ def azure_probe(environment: Mapping[str, str], settings: Settings) -> Iterator[
     except UnusableProxy as error:
         raise InputError(str(error)) from None
     with TemporaryDirectory(prefix="tfmedic-") as folder:
-        yield AzureProbe(environment, settings, Trust(environment, Path(folder)).for_upstream("arm"))
+        yield AzureProbe(environment, settings, Trust(environment, Path(folder)).roots_file("arm"))

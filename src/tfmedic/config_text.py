@@ -1,0 +1,33 @@
+"""A configuration's files as plain text, for questions that have to be quick and may err towards yes."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+_SUFFIXES = (".tf", ".tofu", ".tf.json", ".tofu.json", ".tfvars", ".tfvars.json", ".hcl")
+
+
+def texts_in(directory: Path) -> Iterator[str]:
+    with suppress(OSError):
+        for path in directory.iterdir():
+            if path.name.endswith(_SUFFIXES):
+                yield text_of(path)
+
+
+def texts_with_modules(directory: Path, data_directory: str) -> Iterator[str]:
+    """Also of each module that `init` has noted. `data_directory` is TF_DATA_DIR."""
+    manifest = directory / (data_directory or ".terraform") / "modules/modules.json"
+    folders = {directory}
+    with suppress(ValueError, LookupError, TypeError):
+        folders |= {directory / module["Dir"] for module in json.loads(text_of(manifest))["Modules"]}
+    for folder in folders:
+        yield from texts_in(folder)
+
+
+def text_of(path: Path) -> str:
+    """Empty for what is missing, and for a pipe, which must not be read."""
+    with suppress(OSError):
+        if path.is_file():
+            return path.read_text("utf-8", "replace")
+    return ""

@@ -1,0 +1,227 @@
+"""Carries one request of a client's to its server, and the answer back.
+
+Bytes are kept back only for a moment, and only where that lets a remedy act. Whatever is slow, large,
+interim or not HTTP goes on as it comes.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from tfmedic.heal.call import Call
+from tfmedic.heal.messages import MOST_BODY_BYTES, Request, Response
+from tfmedic.proxy.channel import first_readable, splice
+from tfmedic.proxy.dialer import Link, Unreachable
+from tfmedic.proxy.framing import (
+    CONTINUE,
+    RESET,
+    SWITCHING_PROTOCOLS,
+    NotHttp,
+    RequestReader,
+    ResponseReader,
+    request_head,
+    response_bytes,
+)
+
+type Connect = Callable[[Request], Awaitable[Link]]
+
+MOST_HELD_BYTES = 2 << 20
+PATIENCE_SECONDS = 1  # for the rest of a message that has begun
+CLIENT_LEFT = "the client disconnected"
+
+
+class Transfer:
+    def __init__(self, incoming: RequestReader, connect: Connect, most_kept: int) -> None:
+        assert incoming.message
+        self.request = incoming.message
+        self.has_client_left = False
+        self.on_client_left: Callable[[], None] = lambda: None
+        self.on_unreachable: Callable[[Request, Unreachable], Response | None] = lambda *_: None
+        self._incoming = incoming
+        self._client = incoming.channel
+        self._connect = connect
+        self._most_kept = most_kept
+        self._answer: ResponseReader | None = None
+        self._stand_in: Response | None = None  # for a server that cannot be reached
+        self._is_http = True
+        self._upload: asyncio.Task[None] | None = None
+        self._sending: asyncio.Task[None] | None = None
+
+    async def gather_request(self) -> None:
+        """Waits for a body that is small and prompt, since only a whole request can be sent again."""
+        request, incoming = self.request, self._incoming
+        is_small = int(request.headers.get("Content-Length", "0").partition(",")[0]) <= MOST_HELD_BYTES
+        if is_small and request.headers.get("Expect", "").lower() == "100-continue":
+            del request.headers["Expect"]
+            await self._client.write(CONTINUE)
+        if is_small:
+            await _gather(incoming, _deadline())
+        if incoming.is_complete and "Transfer-Encoding" in request.headers:
+            request.chunks = bytes(incoming.unsent)
+        request.is_streamed = not incoming.is_complete
+        if incoming.is_complete:
+            self._watch_client()
+
+    async def send(self, call: Call, may_hold: Callable[[Call], bool], is_lost: bool = False) -> None:
+        """Fills in the call's outcome. With `is_lost`, the client gets nothing of the response."""
+        self._sending = asyncio.create_task(self._send(call, may_hold, is_lost))
+        try:
+            await asyncio.wait([self._sending])
+            if self._sending.cancelled():
+                raise ConnectionError(CLIENT_LEFT)
+            self._sending.result()
+        except OSError as error:
+            call.response, call.error = None, str(error)
+            call.is_withdrawn = not call.has_left
+            if isinstance(error, Unreachable):
+                self._stand_in = self.on_unreachable(self.request, error)
+        finally:
+            self._sending.cancel()
+
+    async def deliver(self, call: Call, is_prompt: bool = True) -> bool:
+        """Gives the client this call's outcome. Returns whether its connection can take another request."""
+        answer = self._answer
+        if answer and not self._is_http:
+            return await self._carry_on(answer)
+        response = call.response or self._stand_in
+        if response is None:
+            if call.error == RESET:
+                self._client.close(reset=True)
+            return False
+        if not (is_prompt and answer and answer.message is response):
+            # While the request was held, the server may have closed its end.
+            closes = not is_prompt or not self._incoming.is_complete
+            await self._client.write(response_bytes(response, self.request.method, closes))
+            if self.request.is_streamed and answer is None:
+                # A client that is cut off while it writes does not read its answer.
+                await self._incoming.discard_rest()
+            return not closes
+        if call.status == SWITCHING_PROTOCOLS or (self._upload and not self._upload.done()):
+            return await self._carry_on(answer)
+        await self._client.write(answer.take())
+        return not _ends_connection(self.request, response)
+
+    def close(self) -> None:
+        self.on_client_left = lambda: None
+        if self._upload:
+            self._upload.cancel()
+
+    async def _send(self, call: Call, may_hold: Callable[[Call], bool], is_lost: bool) -> None:
+        if self.has_client_left:
+            raise ConnectionError(CLIENT_LEFT)
+        link = await self._connect(self.request)
+        call.has_left = True
+        answer = self._answer = ResponseReader(link.channel, self._most_kept, self.request)
+        # Side by side with reading, since a server may answer before it has read everything.
+        self._upload = asyncio.create_task(self._write_request(link))
+        try:
+            while answer.message is None:
+                await answer.advance()
+                await self._pass_on(answer.take_interim())
+            call.response = answer.message
+            if is_lost:
+                return
+            if may_hold(call):
+                await _gather(answer, _deadline())
+            while not answer.is_complete:
+                answer.message.is_streamed = True
+                await self._pass_on(answer.take())
+                await answer.advance()
+        except NotHttp:
+            self._is_http = False
+            raise
+        except OSError:
+            await self._pass_on(answer.take())
+            raise
+
+    async def _write_request(self, link: Link) -> None:
+        incoming = self._incoming
+        # If the server has left, reading its answer shows how.
+        with suppress(OSError):
+            await link.channel.write(request_head(self.request, link.proxy_login) + incoming.take())
+            while not incoming.is_complete:
+                try:
+                    await incoming.advance()
+                except OSError:
+                    await link.channel.finish()
+                    return self._note_client_left()
+                await link.channel.write(incoming.take())
+            if self.request.is_streamed:
+                self._watch_client()
+        return None
+
+    async def _pass_on(self, data: bytes) -> None:
+        try:
+            if data:
+                await self._client.write(data)
+        except OSError:
+            self.has_client_left = True
+            raise ConnectionError(CLIENT_LEFT) from None
+
+    async def _carry_on(self, answer: ResponseReader) -> bool:
+        """From here on the two talk as they please."""
+        await self._client.write(answer.take())
+        if self._upload:
+            if await answer.channel.ends_before(self._upload):
+                return False
+            await self._upload
+        await splice(self._client, answer.channel)
+        return False
+
+    def _watch_client(self) -> None:
+        """Over HTTP/1 a client that gives up closes its connection."""
+
+        def note(data: asyncio.Future[bytes]) -> None:
+            if not data.cancelled() and not data.result():
+                self._note_client_left()
+
+        self._client.readable().add_done_callback(note)
+
+    def _note_client_left(self) -> None:
+        self.has_client_left = True
+        if self._sending:
+            self._sending.cancel()
+        self.on_client_left()
+
+
+async def send_whole(call: Call, connect: Connect) -> None:
+    """Sends one of tfmedic's own requests, on a new connection."""
+    request, link = call.request, None
+    try:
+        link = await connect(request)
+        if call.is_withdrawn:
+            return
+        call.has_left = True
+        await link.channel.write(
+            request_head(request, link.proxy_login) + (request.chunks or request.content)
+        )
+        answer = ResponseReader(link.channel, MOST_BODY_BYTES, request)
+        while not answer.is_complete:
+            await answer.advance()
+            answer.take()
+            if answer.message and answer.message.is_too_large:
+                raise ConnectionError("the response is too large to hold")
+        call.response = answer.message
+    except OSError as error:
+        call.error = str(error)
+    finally:
+        if link:
+            link.channel.close()
+
+
+def _deadline() -> float:
+    return asyncio.get_running_loop().time() + PATIENCE_SECONDS
+
+
+async def _gather(reader: RequestReader | ResponseReader, deadline: float) -> None:
+    """Reads the rest of a message, unless that is large or slow."""
+    while not reader.is_complete and len(reader.unsent) <= MOST_HELD_BYTES:
+        left = deadline - asyncio.get_running_loop().time()
+        if left <= 0 or not await first_readable(reader.channel, timeout=left):
+            return
+        await reader.advance()
+
+
+def _ends_connection(request: Request, response: Response) -> bool:
+    asked = f"{request.headers.get('Connection')} {response.headers.get('Connection')}".lower()
+    return "close" in asked
