@@ -1,9 +1,12 @@
 """What a scenario sets up for one run: a sandbox, a configuration and the hosts to intercept."""
 
+import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from lab.differential.state import read_states, resources
 from lab.differential.writes import changes_something
 from lab.fakes.fake import Fake
 from lab.fakes.messages import Request
@@ -44,6 +47,18 @@ class Stage:
             source=CONFIGURATIONS,
             initialise=initialise,
         )
+
+    def copy(self, name: str) -> None:
+        shutil.copy(CONFIGURATIONS / name, self.sandbox.work)
+
+    def attributes(self, resource_type: str) -> list[Mapping[str, Any]]:
+        """Those of each instance in the state, for drift that needs a generated id."""
+        return [
+            instance["attributes"]
+            for resource in resources(read_states(self.sandbox.work))
+            if resource["type"] == resource_type
+            for instance in resource["instances"]
+        ]
 
     def intercept[F: Fake](
         self,

@@ -1,0 +1,3 @@
+provider "aws" {
+  max_retries = 2 # the default waits for a random half minute
+}

@@ -1,0 +1,9 @@
+terraform_binary = "terraform"
+
+dependency "mount" {
+  config_path = "../mount"
+}
+
+inputs = {
+  path = "${dependency.mount.outputs.path}/${basename(get_terragrunt_dir())}"
+}

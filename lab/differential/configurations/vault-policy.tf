@@ -1,0 +1,4 @@
+resource "vault_policy" "reader" {
+  name   = "reader"
+  policy = "path \"team/*\" { capabilities = [\"read\"] }"
+}
