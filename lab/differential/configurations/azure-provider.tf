@@ -1,0 +1,5 @@
+provider "azurerm" {
+  features {}
+}
+
+data "azurerm_client_config" "current" {}
