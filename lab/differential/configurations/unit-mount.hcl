@@ -1,1 +1,1 @@
-terraform_binary = "terraform"
+# Depends on no other unit.

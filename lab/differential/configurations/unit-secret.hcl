@@ -1,5 +1,3 @@
-terraform_binary = "terraform"
-
 dependency "mount" {
   config_path = "../mount"
 }

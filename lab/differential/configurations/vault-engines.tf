@@ -30,8 +30,9 @@ resource "vault_pki_secret_backend_config_urls" "root" {
   issuing_certificates = ["https://pki.test/v${var.revision}/ca"]
 }
 
+# After the root, since Vault fills in a role by whether there is an issuer.
 resource "vault_pki_secret_backend_role" "client" {
-  backend     = vault_mount.pki.path
+  backend     = vault_pki_secret_backend_root_cert.root.backend
   name        = "client"
   server_flag = false
 }

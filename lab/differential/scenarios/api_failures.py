@@ -1,6 +1,5 @@
 """Failures that a server causes, or its absence. None is transient, so none may be waited for."""
 
-from lab.certificates import Authority
 from lab.differential.machine import deny_unknown_names
 from lab.differential.scenario import Step, Steps, scenario
 from lab.differential.stage import Stage
@@ -129,6 +128,5 @@ def fails_vault_connection_refused(stage: Stage) -> Steps:
 @scenario(ci=True)
 def fails_vault_untrusted(stage: Stage) -> Steps:
     stage.intercept("vault", start_empty_vault(stage.sandbox))
-    another = str(Authority(stage.sandbox.make_folder("another-authority")).certificate_file)
-    stage.sandbox.environment.update(SSL_CERT_FILE=another, REQUESTS_CA_BUNDLE=another)
+    del stage.sandbox.environment["SSL_CERT_FILE"], stage.sandbox.environment["REQUESTS_CA_BUNDLE"]
     yield _vault_apply(stage, "certificate signed by unknown authority")

@@ -100,6 +100,8 @@ def terragrunt(stage: Stage) -> Steps:
         }
         for name, source in files.items():
             (work / unit / name).write_text(source.read_text())
+    # With OpenTofu, Terragrunt turns on a provider cache, which parallel units race to fill.
+    stage.sandbox.environment["TG_TF_PATH"] = "terraform"
     run_all = ["terragrunt", "run", "--all", "--non-interactive", "--no-color", "--"]
 
     yield Step("create", [*run_all, "apply", "-no-color"], shows="Succeeded 3")
