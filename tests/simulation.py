@@ -4,6 +4,7 @@ import asyncio
 import base64
 import json
 import selectors
+from datetime import UTC, datetime
 from urllib.parse import urlencode
 
 from tfmedic.heal.call import Call
@@ -47,11 +48,11 @@ def elapsed():
 class Simulation:
     """`serve` takes a request, and returns a response, or None to drop the connection."""
 
-    def __init__(self, serve, latency=lambda: 0.01, vault_reads=dict, **settings):
+    def __init__(self, serve, latency=lambda: 0.01, vault_reads=dict, environment=None, **settings):
         self.lines = []
         self.received = []  # (time, call) as the server got them
         self.journal = Journal(self.now, self.lines.append)
-        self.healer = Healer(Settings(**settings), self.journal, self.now, vault_reads)
+        self.healer = Healer(Settings(**settings), self.journal, self.now, vault_reads, environment or {})
         self._serve = serve
         self._latency = latency
 
@@ -164,3 +165,40 @@ def in_turn(*responses):
     """A server that gives these in order, and then the last for ever."""
     left = list(responses)
     return lambda _: left.pop(0) if len(left) > 1 else left[0]
+
+
+def play(serve, *steps, **settings):
+    """Ask each request in turn; a number is a pause. Returns the run, with the statuses that the client got."""
+
+    async def run():
+        simulation = Simulation(serve, **settings)
+        simulation.statuses = []
+        for step in steps:
+            if isinstance(step, int):
+                await asyncio.sleep(step)
+            else:
+                simulation.statuses.append((await simulation.ask(step)).status)
+        simulation.seconds = elapsed()
+        return simulation
+
+    return simulate(run())
+
+
+def aws(action, signed=EPOCH, key="AKIAOLD", **fields):
+    date = datetime.fromtimestamp(signed, UTC).strftime("%Y%m%dT%H%M%SZ")
+    authorization = f"AWS4-HMAC-SHA256 Credential={key}/20270115/us-east-1/iam/aws4_request, Signature=00"
+    return form("iam.test/", {"Action": action, **fields}, Authorization=authorization, X_Amz_Date=date)
+
+
+def aws_error(status, code, message="Refused."):
+    return reply(
+        status,
+        f"<ErrorResponse><Error><Code>{code}</Code><Message>{message}</Message></Error></ErrorResponse>",
+    )
+
+
+def vault_read(path="azure/creds/deployer"):
+    return request("GET", f"vault.test/v1/{path}", token="")
+
+
+ISSUED = reply(200, {"data": {"client_id": "app-1", "client_secret": "secret-1"}})

@@ -1,31 +1,34 @@
 import asyncio
 import itertools
 import json
-from datetime import UTC, datetime
 
 import pytest
 from simulation import (
     EPOCH,
     GROUP,
+    ISSUED,
     NETWORK,
     TOKEN,
     Simulation,
     arm,
+    aws,
+    aws_error,
     busy,
     denied,
     elapsed,
     entra_error,
     error,
-    form,
     get_acl,
     header_missing,
     in_turn,
     jwt,
     login,
+    play,
     put_acl,
     reply,
     request,
     simulate,
+    vault_read,
 )
 
 from tfmedic.catalog.services import Cloud, known_clouds
@@ -34,43 +37,6 @@ from tfmedic.settings import Limits
 
 OK = reply(200)
 MISSING = error(404, "ResourceNotFound")
-
-
-def play(serve, *steps, **settings):
-    """Ask each request in turn; a number is a pause. Returns the run, with the statuses that the client got."""
-
-    async def run():
-        simulation = Simulation(serve, **settings)
-        simulation.statuses = []
-        for step in steps:
-            if isinstance(step, int):
-                await asyncio.sleep(step)
-            else:
-                simulation.statuses.append((await simulation.ask(step)).status)
-        simulation.seconds = elapsed()
-        return simulation
-
-    return simulate(run())
-
-
-def aws(action, signed=EPOCH, key="AKIAOLD", **fields):
-    date = datetime.fromtimestamp(signed, UTC).strftime("%Y%m%dT%H%M%SZ")
-    authorization = f"AWS4-HMAC-SHA256 Credential={key}/20270115/us-east-1/iam/aws4_request, Signature=00"
-    return form("iam.test/", {"Action": action, **fields}, Authorization=authorization, X_Amz_Date=date)
-
-
-def aws_error(status, code, message="Refused."):
-    return reply(
-        status,
-        f"<ErrorResponse><Error><Code>{code}</Code><Message>{message}</Message></Error></ErrorResponse>",
-    )
-
-
-def vault_read(path="azure/creds/deployer"):
-    return request("GET", f"vault.test/v1/{path}", token="")
-
-
-ISSUED = reply(200, {"data": {"client_id": "app-1", "client_secret": "secret-1"}})
 
 
 class TestDroppedHeader:
@@ -693,12 +659,12 @@ class TestBudgets:
 
         assert {call.status for call in simulate(run())} == {200}
 
-    def test_an_identity_is_waited_for_once(self):
+    def test_after_a_vain_wait_the_same_grounds_give_other_calls_only_a_short_one(self):
         other = arm("GET", token=jwt(appid="app-2"))
-        run = play(in_turn(denied()), arm("GET"), arm("GET", NETWORK), other, fresh_credentials=True)
-        assert [incident.url.partition("?")[0] for incident in run.journal.incidents] == [
-            f"https://arm.test{GROUP}"
-        ] * 2
+        run = play(
+            in_turn(denied()), arm("GET"), arm("GET"), arm("GET", NETWORK), other, fresh_credentials=True
+        )
+        assert [round(incident.seconds / 15) for incident in run.journal.incidents] == [16, 1, 16]
 
     def test_a_signature_is_not_used_past_five_minutes(self):
         run = play(

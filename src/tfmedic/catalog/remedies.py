@@ -30,10 +30,23 @@ class Refusal(Struct, frozen=True, forbid_unknown_fields=True):
     operation: str = ".*"
 
 
-class AccessChange(Struct, frozen=True, forbid_unknown_fields=True):
-    effect: Literal["identity", "grant", "revoke"]
+class Expected(Struct, frozen=True, forbid_unknown_fields=True):
+    """A refusal that its client deals with, and that is therefore never held."""
+
     services: tuple[Service, ...]
-    operation: str  # for a grant, its group `scope` is where the grant holds
+    when: tuple[Clause, ...]
+    source: str  # where in the provider's code
+    operation: str = ".*"
+    retried_by: tuple[str, ...] = ()  # only for these providers: another client is still healed
+
+
+Effect = Literal["identity", "grant", "revoke"]
+
+
+class AccessChange(Struct, frozen=True, forbid_unknown_fields=True):
+    effect: Effect
+    services: tuple[Service, ...]
+    operation: str  # its group `scope` is where a grant holds, or a revocation costs access
     names: str = ""  # finds, in the two bodies, what the new identity or the grantee is called
 
 
@@ -56,6 +69,7 @@ class ObjectKind(Struct, frozen=True, forbid_unknown_fields=True):
 
 class _File(Struct, frozen=True, forbid_unknown_fields=True):
     refusal: tuple[Refusal, ...]
+    expected: tuple[Expected, ...]
     access: tuple[AccessChange, ...]
     object: tuple[ObjectKind, ...]
 
@@ -66,17 +80,27 @@ def _file() -> _File:
 
 
 def refusal_kind(service: Service, operation: str, fault: Fault) -> RefusalKind | None:
-    for refusal in _file().refusal:
-        applies = service in refusal.services and _matches(refusal.operation, operation)
-        if applies and any(match_clause(clause, fault) for clause in refusal.when):
-            return refusal.kind
-    return None
+    return next((each.kind for each in _file().refusal if _fits(each, service, operation, fault)), None)
 
 
-def access_change(service: Service, operation: str) -> tuple[AccessChange, str] | None:
-    """The first that the operation makes, and its scope."""
+def is_expected(service: Service, operation: str, fault: Fault, user_agent: str) -> bool:
+    return any(
+        _fits(each, service, operation, fault)
+        for each in _file().expected
+        if not each.retried_by or any(f"terraform-provider-{name}/" in user_agent for name in each.retried_by)
+    )
+
+
+def _fits(entry: Refusal | Expected, service: Service, operation: str, fault: Fault) -> bool:
+    applies = service in entry.services and _matches(entry.operation, operation)
+    return bool(applies) and any(match_clause(clause, fault) for clause in entry.when)
+
+
+def access_change(service: Service, operation: str, effect: Effect) -> tuple[AccessChange, str] | None:
+    """The first of that effect which the operation makes, and its scope."""
     for change in _file().access:
-        if service in change.services and (found := _matches(change.operation, operation)):
+        is_candidate = change.effect == effect and service in change.services
+        if is_candidate and (found := _matches(change.operation, operation)):
             return change, found.groupdict().get("scope", "")
     return None
 

@@ -14,6 +14,19 @@ _NOT_OF: dict[Platform, re.Pattern[str]] = {
     "aws": lazy(f"azure|{_OTHER_ENGINES}", re.IGNORECASE),
 }
 
+# The provider's data sources for these engines, and any other whose id is the path that it read.
+_ON_CONSOLE = lazy(
+    r"\b(?:data|ephemeral)\.vault_(?:(?P<engine>azure|aws)_access_credentials\."
+    r"[^\n]{1,300}?: (?:Read|Open|Refresh)"
+    r"|[^\n]{1,300}? complete [^\n]{0,40}?\[id=/?(?P<path>[^\]\s]{1,300})\])"
+)
+
+
+def reads_on_console(text: str) -> list[str]:
+    """The paths that make credentials, as far as Terraform's progress lines show them."""
+    paths = (read["path"] or f"{read['engine']}/creds/" for read in _ON_CONSOLE.finditer(text))
+    return [f"/v1/{path}" for path in paths if is_dynamic(path)]
+
 
 def names_another_engine(text: str, platform: Platform) -> bool:
     return bool(_NOT_OF[platform].search(text))

@@ -1,6 +1,9 @@
 """How long tfmedic may keep a request, and a whole run, waiting."""
 
+from collections.abc import Hashable
+
 from tfmedic.heal.call import Clock
+from tfmedic.heal.recent import Recent
 from tfmedic.settings import Limits
 
 
@@ -9,7 +12,7 @@ class Budget:
 
     def __init__(self, limits: Limits, now: Clock) -> None:
         self.limits = limits
-        self.spent_identities: set[str] = set()
+        self.vain_waits = Recent[Hashable, None]()  # the grounds of those that ran out
         self._now = now
         self._waiting = 0
         self._since = 0.0

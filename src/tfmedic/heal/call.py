@@ -93,6 +93,12 @@ class Call:
         return remedies.refusal_kind(self.service, self.operation, self.fault)
 
     @property
+    def is_expected(self) -> bool:
+        """Whether its client carries on after this refusal, or tries again by itself."""
+        agent = self.request.headers.get("User-Agent", "")
+        return remedies.is_expected(self.service, self.operation, self.fault, agent)
+
+    @property
     def verdict(self) -> str:
         """The status, with the most telling code."""
         codes = self.fault.codes if self.status >= 400 else ()

@@ -1,6 +1,7 @@
 """Takes each intercepted call through the remedies that are switched on."""
 
 import asyncio
+from collections.abc import Mapping
 
 from tfmedic.heal.budget import Budget
 from tfmedic.heal.call import Call, Clock, Wire
@@ -25,17 +26,24 @@ _INTERRUPTED = "the run was interrupted"
 
 
 class Healer:
-    def __init__(self, settings: Settings, journal: Journal, now: Clock, vault_reads: VaultReads) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        journal: Journal,
+        now: Clock,
+        vault_reads: VaultReads,
+        environment: Mapping[str, str],
+    ) -> None:
         self.budget = Budget(settings.limits, now)
         self._settings = settings
         self._journal = journal
         self._ledger = Ledger(now)
         self._tokens = Tokens(now)
-        self._newness = Newness(now, vault_reads, settings.fresh_credentials)
+        self._newness = Newness(now, vault_reads, settings.fresh_credentials, environment)
         self._context = Context(now, self.budget, self._ledger, journal, self._observe)
         remedies: dict[RemedyName, Remedy] = {
             "dropped-header": DroppedHeader(),
-            "propagation": Propagation(self._newness, self._tokens),
+            "propagation": Propagation(self._newness, self._tokens, self.budget),
             "read-after-write": StaleRead(self._ledger, now),
             "conflict": Conflict(self._ledger),
         }
@@ -54,6 +62,7 @@ class Healer:
         hold = Hold(call, wire, self._context)
         call.response = self._refuse(call)
         self._ledger.begin(call)
+        self._newness.revocations.observe(call)
         # The client's write is the later one, so it must not overtake a re-send that is on its way.
         if call.is_write and self._ledger.has_ours_in_flight():
             ours = [rival for rival in self._ledger.rivals_in_flight(call) if rival.is_ours]
@@ -109,7 +118,7 @@ class Healer:
             await self._lost_write.verify(hold)
 
     def _diagnose(self, call: Call) -> tuple[Remedy, Reason] | None:
-        for remedy in self._remedies if call.refusal and call.is_repeatable else ():
+        for remedy in self._remedies if call.refusal and call.is_repeatable and not call.is_expected else ():
             if reason := remedy.diagnose(call):
                 return remedy, reason
         return None

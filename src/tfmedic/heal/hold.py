@@ -6,7 +6,7 @@ after a cancellation, or over a later write.
 
 import asyncio
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -31,7 +31,8 @@ class Reason(NamedTuple):
     first_pause: float = 1.0
     attempts: float = math.inf
     until: float = math.inf
-    identity: str = ""
+    seconds: float = math.inf  # from the client's request
+    grounds: tuple[Hashable, ...] = ()  # noted in the budget if the wait is in vain
 
 
 class HoldEnded(Exception):
@@ -75,8 +76,6 @@ class Hold:
         """Raise HoldEnded if there can be no further try."""
         self._check_cancelled()
         budget = self._context.budget
-        if reason.identity in budget.spent_identities:
-            raise HoldEnded("gave-up", "this identity has been waited for already")
         incident = self._incidents.get(reason.remedy)
         if self._attempts >= budget.limits.attempts or (incident and incident.attempts >= reason.attempts):
             detail = "the attempts are used up"
@@ -84,8 +83,8 @@ class Hold:
             detail = "the run has waited long enough" if budget.left <= 2 else "the time is used up"
         else:
             return
-        if reason.identity and incident:
-            budget.spent_identities.add(reason.identity)
+        if incident:
+            budget.vain_waits.update(dict.fromkeys(reason.grounds))
         raise HoldEnded("gave-up", detail)
 
     async def pause(self, reason: Reason) -> None:
@@ -180,4 +179,4 @@ class Hold:
     def _room(self, reason: Reason) -> float:
         limits = self._context.budget.limits
         room = room_to_pause(self._time_left(), min(limits.wait, limits.total_wait))
-        return min(room, reason.until - self._context.now())
+        return min(room, min(reason.until, self.call.started + reason.seconds) - self._context.now())

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from tfmedic.heal.call import Call, Clock
 from tfmedic.heal.recent import Recent
-from tfmedic.heal.subject import Key, Subject, contains, created_by, subject_of
+from tfmedic.heal.subject import Key, Subject, also_deleted_by, contains, created_by, realm_of, subject_of
 
 
 @dataclass(slots=True)
@@ -19,6 +19,7 @@ class Write:
     time: float
     is_readable: bool  # the service said that the object is there
     is_in_doubt: bool
+    realm: str = ""
     was_seen: bool = False
     is_given_up: bool = False
 
@@ -32,6 +33,7 @@ class Ledger:
         self._deletes = Recent[Key, Write]()
         self._child_written = Recent[Key, int]()
         self._read = Recent[Key, int]()
+        self._last_delete: dict[str, int] = {}  # by service
 
     def next_turn(self) -> int:
         return next(self._turns)
@@ -86,6 +88,11 @@ class Ledger:
         write = self._writes.get(key) if is_exact and verb in ("read", "write") else None
         if write is None or not write.is_readable or self._deleted_after(key, write.turn):
             return None
+        # A delete can take other objects with it. For one that has been seen, that is the likelier cause.
+        if write.realm != realm_of(call) or (
+            write.was_seen and self._last_delete.get(call.service, 0) > write.turn
+        ):
+            return None
         deleting = (other for other in self._in_flight.values() if other.verb == "delete")
         return None if any(contains(other.key, key) for other in deleting) else write
 
@@ -108,7 +115,11 @@ class Ledger:
         key, verb = subject.key, subject.verb
         # 202 promises nothing yet.
         is_there = call.succeeded and call.status != 202 and subject.is_exact
-        write = Write(call.turn, self.next_turn(), self._now(), is_there, is_in_doubt=not call.succeeded)
+        write = Write(call.turn, self.next_turn(), self._now(), is_there, not call.succeeded, realm_of(call))
+        removed = also_deleted_by(call) if subject.kind is None else []
+        self._deletes.update(dict.fromkeys(removed, write))
+        if verb == "delete" or removed:
+            self._last_delete[call.service] = write.settled
         if verb == "delete":
             self._deletes[key] = write
         elif verb == "write":

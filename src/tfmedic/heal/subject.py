@@ -7,6 +7,7 @@ import msgspec
 
 from tfmedic.catalog import remedies, requests
 from tfmedic.heal.call import Call
+from tfmedic.heal.caller import caller_of
 from tfmedic.model.http import split_url
 
 # The host, then names from the outermost in. A prefix of a key is the key of a container.
@@ -19,6 +20,8 @@ type Verb = Literal["read", "write", "delete", "post", "other"]
 _SAME_OBJECT = frozenset({"api-version", "alt", "prettyprint", "fields", "updatemask", "$select", "$expand"})
 # One KV version 2 secret has all these paths.
 _KV_SECTION = re.compile(r"^(/v1/.+?)/(?:data|(delete|destroy)|(metadata))/")
+_REMOVING_ACTION = re.compile(r"(/.+)[:/](?:delete|destroy|purge|revoke|terminate|remove)", re.IGNORECASE)
+_VAULT_MOUNT = re.compile(r"DELETE /v1/sys/(?:mounts/(.+)|(auth/.+))|\w+ /v1/sys/remount")
 _ID_FIELDS = ("id", "name", "email", "uniqueId")
 
 
@@ -64,6 +67,23 @@ def created_by(call: Call, collection: Key) -> list[Key]:
         made = inner  # OpenStack wraps it: {"server": {...}}
     names += [str(made[name]) for name in _ID_FIELDS if name in made]
     return [(*collection, _key(call, name)[-1]) for name in names if name.strip("/")]
+
+
+def also_deleted_by(call: Call) -> list[Key]:
+    """What a write removes although its path and method do not say so."""
+    if action := _REMOVING_ACTION.fullmatch(call.path):
+        return [_key(call, action[1])]
+    if call.service == "vault" and (mount := _VAULT_MOUNT.fullmatch(call.operation)):
+        moved = requests.parameters(call.outline).get("from", "")
+        return [_key(call, f"/v1/{mount[1] or mount[2] or moved}")]
+    return []
+
+
+def realm_of(call: Call) -> str:
+    """Where one host serves many accounts or namespaces, the same name in two of them is two objects."""
+    if call.service == "aws":
+        return caller_of(call.request).identity
+    return call.request.headers.get("X-Vault-Namespace", "").strip("/")
 
 
 def contains(outer: Key, inner: Key) -> bool:

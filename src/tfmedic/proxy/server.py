@@ -39,7 +39,7 @@ class Proxy:
         domains = {pattern.domain for pattern in hosts.patterns} | custom_endpoints(environment, directory)
         authority, notices = Authority(domains, folder), Notices(journal.say)
         self.listener = open_listener()
-        self._healer = Healer(settings, journal, time.time, vault_reads)
+        self._healer = Healer(settings, journal, time.time, vault_reads, environment)
         self.injector = Injector([parse_spec(text) for text in settings.inject], time.time, journal.say)
         self.recording = Recording(time.time)
         healing = Healing(self._healer, self.injector, self.recording if settings.record else None, notices)

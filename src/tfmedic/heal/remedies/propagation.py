@@ -1,16 +1,21 @@
 """A new identity, secret or grant has not reached every replica yet."""
 
+from tfmedic.heal.budget import Budget
 from tfmedic.heal.call import Call
 from tfmedic.heal.caller import is_client_login
 from tfmedic.heal.hold import Hold, Reason
 from tfmedic.heal.newness import Newness
 from tfmedic.heal.tokens import Tokens
 
+# Once a change has had a whole wait to spread, other calls only get the time to outlast a slow replica.
+_SECOND_WAIT_SECONDS = 15
+
 
 class Propagation:
-    def __init__(self, newness: Newness, tokens: Tokens) -> None:
+    def __init__(self, newness: Newness, tokens: Tokens, budget: Budget) -> None:
         self._newness = newness
         self._tokens = tokens
+        self._vain = budget.vain_waits
 
     def diagnose(self, call: Call) -> Reason | None:
         if call.refusal not in ("caller-unknown", "caller-denied", "principal-unknown"):
@@ -21,9 +26,19 @@ class Propagation:
         ):
             return None
         find = self._newness.of_principal if call.refusal == "principal-unknown" else self._newness.of_caller
-        if evidence := find(call, caller):
-            return Reason("propagation", f"{call.verdict}, and {evidence.text}", identity=evidence.identity)
-        return None
+        # An unknown credential is unknown to every call.
+        operation = "" if call.refusal == "caller-unknown" else call.operation
+        reasons = (
+            Reason(
+                "propagation",
+                f"{call.verdict}, and {evidence.text}",
+                seconds=_SECOND_WAIT_SECONDS if evidence.key in self._vain else evidence.seconds,
+                grounds=(evidence.key, (evidence.key, operation)),
+            )
+            for evidence in find(call, caller)
+            if (evidence.key, operation) not in self._vain
+        )
+        return max(reasons, key=lambda reason: reason.seconds, default=None)
 
     async def retry(self, hold: Hold) -> None:
         request = hold.last.request
