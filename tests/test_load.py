@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from simulation import login
-from wrapped import BEARER, OK, patched, wait_until
+from wrapped import BEARER, OK, patched, peak_megabytes, wait_until
 
 from benchmarks.proxy_load import send_many, stream
 from lab.listener import Listener
@@ -93,7 +93,7 @@ def enter(ledger, method, path, status=200):
 
 
 def test_what_the_healer_remembers_stops_growing(short_memory):
-    ledger, newness, tokens = Ledger(float), Newness(float, dict, False), Tokens(float)
+    ledger, newness, tokens = Ledger(float), Newness(float, dict, False, {}), Tokens(float)
 
     def size_after(numbers):
         for number in numbers:
@@ -123,10 +123,6 @@ def test_a_later_write_is_protected_even_once_it_is_forgotten(short_memory, meth
         enter(ledger, method, f"/others/{number}/parts/b")
     assert ledger.is_superseded(held)
     assert not ledger.is_superseded(enter(ledger, "PUT", "/things/new", 409))
-
-
-def peak_megabytes(run):
-    return int(Path(f"/proc/{run.process.pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
 
 
 @pytest.mark.parametrize("framing", ["declared", "chunked"])

@@ -6,11 +6,12 @@ import pty
 import signal
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import jsonschema
 import pytest
-from wrapped import PATIENCE, patched, refusal
+from wrapped import OK, PATIENCE, patched, refusal
 
 ROOT = Path(__file__).parent.parent
 EXAMPLE = ROOT / "examples" / "header-dropped.log"
@@ -30,11 +31,7 @@ FAILS = f"import os; open(os.environ['TF_LOG_PATH'], 'a').write(open({str(EXAMPL
 
 
 def python(world, code, *arguments, options=(), **keywords):
-    return world.start(*options, "--", sys.executable, "-c", code, *arguments, **keywords)
-
-
-def stderr(world):
-    return (world.folder / "stderr").read_text()
+    return world.start(*options, "--", *world.terraform, sys.executable, "-c", code, *arguments, **keywords)
 
 
 def test_streams_arguments_and_status_are_the_commands_own(world):
@@ -44,7 +41,7 @@ def test_streams_arguments_and_status_are_the_commands_own(world):
     process = python(world, code, "--help", "a b", "--")
     assert process.communicate(b"yes\r\n\xff", PATIENCE)[0] == b"yes\r\n\xff"
     assert process.returncode == 0
-    assert stderr(world) == "['--help', 'a b', '--']\n"
+    assert world.stderr == "['--help', 'a b', '--']\n"
 
 
 @pytest.mark.parametrize(
@@ -52,7 +49,7 @@ def test_streams_arguments_and_status_are_the_commands_own(world):
 )
 def test_a_failure_keeps_its_status(world, code, status):
     assert python(world, code).wait(PATIENCE) == status
-    assert f"exited with {status}" in stderr(world)
+    assert f"exited with {status}" in world.stderr
 
 
 def test_the_terminal_is_the_commands_own(world):
@@ -79,7 +76,7 @@ def test_a_signal_reaches_the_command_once(world, send, number):
     send(process.pid, number)
     assert process.communicate(timeout=PATIENCE)[0] == b"%d\n" % number
     assert process.returncode == 3
-    assert stderr(world) == ""
+    assert world.stderr == ""
     assert list(world.temporary.iterdir()) == []
 
 
@@ -96,7 +93,7 @@ def test_a_signal_reaches_the_command_once(world, send, number):
 )
 def test_unusable_arguments_are_refused_in_one_line(world, arguments, message):
     assert world.start(*arguments).wait(PATIENCE) == 2
-    [line] = stderr(world).splitlines()
+    [line] = world.stderr.splitlines()
     assert message in line
     assert list(world.temporary.iterdir()) == []
 
@@ -105,7 +102,7 @@ def test_a_failure_is_explained_from_a_private_log(world):
     process = python(world, FAILS)
     assert process.communicate(timeout=PATIENCE)[0] == b""
     assert process.returncode == 1
-    assert "[azure/authorization-header-dropped]" in stderr(world)
+    assert "[azure/authorization-header-dropped]" in world.stderr
     assert list(world.temporary.iterdir()) == []
     jsonschema.validate(json.loads((world.folder / "summary.json").read_text()), SCHEMA)
 
@@ -125,7 +122,7 @@ def test_a_command_with_no_log_is_explained_from_its_traffic(world):
 
 def test_a_plan_with_changes_is_no_failure(world):
     assert python(world, "raise SystemExit(2)", "-detailed-exitcode").wait(PATIENCE) == 2
-    assert stderr(world) == ""
+    assert world.stderr == ""
 
 
 def test_the_users_own_log_is_kept_and_only_this_runs_part_is_read(world):
@@ -136,14 +133,78 @@ def test_the_users_own_log_is_kept_and_only_this_runs_part_is_read(world):
     log.write_text(earlier)
     python(world, FAILS, variables={"TF_LOG": "TRACE", "TF_LOG_PATH": str(log)}).wait(PATIENCE)
     assert log.read_text() == earlier + EXAMPLE.read_text()
-    assert "authorization-header-dropped" in stderr(world)
-    assert "Quota" not in stderr(world)
+    assert "authorization-header-dropped" in world.stderr
+    assert "Quota" not in world.stderr
 
 
 def test_a_log_to_stderr_stays_there(world):
     environment = world.wrap(TF_LOG="INFO").environment
     assert environment["TF_LOG"] == "INFO"
     assert "TF_LOG_PATH" not in environment
+
+
+class TestDebugLog:
+    SHOWS = 'echo "${TF_LOG-unset}"'
+
+    def level(self, world, *command):
+        return world.run("--", *command)[1].decode().strip()
+
+    def test_terraform_itself_gets_one(self, world):
+        (world.folder / "main.tf").write_text('resource "aws_iam_role" "external" {}')
+        assert self.level(world, *world.terraform, "sh", "-c", self.SHOWS) == "DEBUG"
+
+    @pytest.mark.parametrize("name", ["sh", "terragrunt", "terraform-docs"])
+    def test_another_program_does_not(self, world, name):
+        assert self.level(world, world.program(name, "sh"), "-c", self.SHOWS) == "unset"
+
+    def test_nor_a_script_or_a_shim_of_that_name(self, world):
+        (script := world.folder / "terraform").write_text(f"#!/bin/sh\n{self.SHOWS}")
+        script.chmod(0o755)
+        (shim := world.folder / "tofu").symlink_to(world.program("mise", "sh"))
+        assert [self.level(world, script), self.level(world, shim, "-c", self.SHOWS)] == ["unset"] * 2
+
+    @pytest.mark.parametrize("block", ['provisioner "local-exec" {}', 'data "external" "a" {}'])
+    @pytest.mark.parametrize("folder", [".", "modules/a"])
+    def test_nor_a_configuration_that_starts_programs(self, world, block, folder):
+        for name in (".terraform/modules", folder):
+            (world.folder / name).mkdir(parents=True, exist_ok=True)
+        (world.folder / ".terraform/modules/modules.json").write_text('{"Modules": [{"Dir": "modules/a"}]}')
+        (world.folder / folder / "main.tf").write_text(block)
+        assert self.level(world, *world.terraform, "sh", "-c", self.SHOWS) == "unset"
+
+    def evidence(self, summary):
+        return [item for finding in summary["report"]["findings"] for item in finding["evidence"]]
+
+    def test_no_line_of_it_is_cited_once_it_is_gone(self, world):
+        summary = world.run("--", *world.terraform, sys.executable, "-c", FAILS)[2]
+        assert {item["line"] for item in self.evidence(summary)} == {0}
+        assert ":0" not in world.stderr.partition("|")[0]
+
+    def test_kept_it_is_redacted_and_cited_with_the_output(self, world):
+        code = f"print('client_secret = \"stays-secret-1\"\\nError: Saved plan is stale'); {FAILS}"
+        summary = world.run("--keep-log=kept.log", "--", *world.terraform, sys.executable, "-c", code)[2]
+        kept = world.folder / "kept.log"
+        lines, cited = kept.read_text().splitlines(), self.evidence(summary)
+        assert {item["file"] for item in cited} == {"kept.log"}
+        assert any("Saved plan is stale" in lines[item["line"] - 1] for item in cited)
+        assert any("401" in lines[item["line"] - 1] for item in cited if item.get("status") == 401)
+        assert "stays-secret" not in kept.read_text()
+        assert kept.stat().st_mode & 0o777 == 0o600
+
+
+def test_the_descriptor_limit_is_raised_for_tfmedic_alone(world):
+    low = patched("import resource as r; r.setrlimit(r.RLIMIT_NOFILE, (64, r.getrlimit(r.RLIMIT_NOFILE)[1]))")
+    assert world.run("--", "sh", "-c", "ulimit -n", program=low)[1] == b"64\n"
+    server, run = world.serve(OK), world.wrap(program=low)
+    connections = [world.enter_context(closing(run.connect(server))) for _ in range(60)]
+    connections[-1].request("GET", "/")
+    assert connections[-1].getresponse().status == 200
+
+
+@pytest.mark.parametrize("options", [[], ["--no-capture"]])
+def test_a_full_stderr_does_not_change_the_status(world, options):
+    with Path("/dev/full").open("wb") as full:
+        assert world.start(*options, "--", "sh", "-c", "exit 7", stderr=full).wait(PATIENCE) == 7
 
 
 def test_cloud_sets_the_environment(world):
@@ -156,8 +217,8 @@ def test_on_macos_it_explains_from_the_log_alone(world):
     code = f"import os; print('HTTPS_PROXY' in os.environ, flush=True); {FAILS}"
     process = python(world, code, program=patched("import sys; sys.platform = 'darwin'"))
     assert process.communicate(timeout=PATIENCE)[0] == b"False\n"
-    assert "Go ignores SSL_CERT_FILE on macOS" in stderr(world)
-    assert "authorization-header-dropped" in stderr(world)
+    assert "Go ignores SSL_CERT_FILE on macOS" in world.stderr
+    assert "authorization-header-dropped" in world.stderr
 
 
 def test_explain_does_not_load_the_proxy():

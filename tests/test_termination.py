@@ -16,11 +16,12 @@ SAVES = """
 import os, signal, sys, urllib.request
 wanted = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
 signal.pthread_sigmask(signal.SIG_BLOCK, wanted)
-open(os.environ["TF_LOG_PATH"], "a").write("a secret")
+open(os.environ.get("TF_LOG_PATH", os.devnull), "a").write("a secret")
 print("ready", flush=True)
 signal.sigwait(wanted)
 print("stopping", flush=True)
 if not signal.sigtimedwait(wanted, 1.5):
+    print("saving", flush=True)
     urllib.request.urlopen(sys.argv[1], b"state")
 """
 HANGS = """
@@ -35,7 +36,9 @@ SCRIPT = ("/bin/sh", "-c", '"$@"; echo done', "script")
 
 def start(world, code, *arguments, around=(), **keywords):
     """Returns tfmedic's process, and the ids of all that are below it."""
-    process = world.start(ARM, "--", *around, sys.executable, "-c", code, *arguments, **keywords)
+    process = world.start(
+        ARM, "--", *world.terraform, *around, sys.executable, "-c", code, *arguments, **keywords
+    )
     assert process.stdout.readline() == b"ready\n"
     below = [process.pid]
     for parent in below:
@@ -89,12 +92,21 @@ def test_on_a_signal_the_state_is_saved_and_nothing_stays(world, send, number, a
 @pytest.mark.parametrize("around", [(), SCRIPT], ids=["bare", "script"])
 def test_on_sigkill_the_state_is_saved_and_nothing_stays(world, around):
     backend, process, below = start_saver(world, around=around)
+    assert [log.read_text() for log in world.temporary.glob("*/debug.log")] == ["a secret"]
     process.kill()
     assert process.stdout.readline() == b"stopping\n"
     assert list(world.temporary.glob("*/debug.log")) == []
     wait_until(lambda: not living(below))
     assert saved(backend)
     assert files(world) == []
+
+
+def test_after_sigkill_the_command_can_print_even_if_its_reader_has_gone(world):
+    backend, process, below = start_saver(world)
+    process.kill()
+    process.stdout.close()
+    wait_until(lambda: not living(below))
+    assert saved(backend)
 
 
 def test_a_sigkill_after_a_signal_sends_no_second_one(world):
@@ -126,7 +138,7 @@ def test_a_sigkill_of_the_group_leaves_no_file(world):
 
 
 def test_the_next_run_removes_only_an_abandoned_folder(world):
-    live = Path(world.wrap().environment["TF_LOG_PATH"]).parent
+    live = Path(world.wrap().environment["SSL_CERT_FILE"]).parent
     (users := world.temporary / "tfmedic-notes").mkdir()
     process, below = start(world, HANGS)
     for pid in (*below[::-1], process.pid):

@@ -46,6 +46,41 @@ def test_units_are_separated_and_repeats_dropped(form):
     assert sorted(status for _, _, status in calls(text)) == [200, 200, 403]
 
 
+ENDING = """10:00:01.000 ERROR  Run failed: 5 errors occurred:
+
+* Unit '/work/app' did not run due to a failure in '/work/net'
+
+* Unit '/work/web' did not run due to an earlier failure
+
+* /work/dns/terragrunt.hcl:3,9-14: Unknown variable; There is no variable named "zone".
+
+* Failed to execute "tflint --chdir ." in ./cache/.terragrunt-cache/x/y
+  2 issues found
+
+  exit status 2
+
+* Failed to execute "terraform apply -auto-approve" in ./net/.terragrunt-cache/x/y
+  Error: No value for required variable
+
+  exit status 1
+
+* Failed to execute "/usr/bin/tofu apply" in ./db/.terragrunt-cache/x/y
+
+  signal: killed
+"""
+
+
+def test_every_failed_unit_is_named_and_skipped_ones_are_listed():
+    report = explain(ENDING * 2)
+    messages = {unit: f.facts["message"] for f in report.findings for unit in f.units}
+    assert messages.keys() == {"/work/dns", "cache", "net"}
+    assert messages["cache"] == 'Failed to execute "tflint --chdir ." 2 issues found exit status 2'
+    assert report.notes[:2] == (
+        "Units that failed: /work/dns, cache, db, net.",
+        "Units that were skipped: /work/app, /work/web.",
+    )
+
+
 def test_repeat_supplies_the_traffic_that_the_default_level_hides():
     text = (
         interleave(unit_lines(hidden_denial(), "db", "pretty", ("INFO", "ERROR")))

@@ -2,13 +2,16 @@
 
 import base64
 import json
+import os
 import select
+import shutil
 import socket
 import ssl
 import subprocess
 import sys
 import time
 from contextlib import ExitStack
+from functools import cached_property
 from http.client import HTTPConnection, HTTPSConnection, parse_headers
 from pathlib import Path
 from typing import NamedTuple
@@ -61,9 +64,9 @@ def _receive(stream, client):
 class Server(Listener):
     """Gives its answers in order, the last for ever: bytes, None to hang up, or a function of the socket."""
 
-    def __init__(self, tls, answers):
+    def __init__(self, tls, answers, listening=None):
         self.received, self.answers, self._tls = [], list(answers), tls
-        super().__init__(socket.create_server(("127.0.0.1", 0)))
+        super().__init__(listening or socket.create_server(("127.0.0.1", 0)))
 
     def converse(self, client):
         with (
@@ -118,6 +121,16 @@ class Wrapped:
         connection.connect()
         return connection
 
+    def tunnel(self, target):
+        """Returns the socket, and the head of the answer to CONNECT."""
+        client = socket.create_connection((self.proxy.hostname, self.proxy.port), PATIENCE)
+        login = self.login["Proxy-Authorization"]
+        client.sendall(f"CONNECT {target} HTTP/1.1\r\nProxy-Authorization: {login}\r\n\r\n".encode())
+        answer = b""
+        while not answer.endswith(b"\r\n\r\n") and (byte := client.recv(1)):
+            answer += byte
+        return client, answer
+
     def ask(self, server, method="GET", path="/things/1", body=None, host="localhost"):
         connection = self.connect(server, host)
         try:
@@ -152,6 +165,7 @@ class World(ExitStack):
         self.environment = {
             "SSL_CERT_FILE": str(self.authority.certificate_file),
             "TMPDIR": str(self.temporary),
+            "PATH": os.defpath,
         }
 
     def serve(self, *answers, host="localhost", tls=True):
@@ -163,6 +177,26 @@ class World(ExitStack):
         proxy = CorporateProxy()
         self.callback(proxy.close)
         return proxy
+
+    def program(self, name, real):
+        """A program under another name. A copy, since a link would be seen through."""
+        (self.folder / "bin").mkdir(exist_ok=True)
+        return shutil.copy(shutil.which(real), self.folder / "bin" / name)
+
+    @cached_property
+    def terraform(self):
+        """Words that make tfmedic take the command after them for Terraform itself."""
+        return self.program("terraform", "sh"), "-c", 'exec "$@"', "terraform"
+
+    @property
+    def stderr(self):
+        return (self.folder / "stderr").read_text()
+
+    def run(self, *arguments, **keywords):
+        """Returns the status, stdout and the summary."""
+        process = self.start(*arguments, **keywords)
+        stdout = process.communicate(timeout=PATIENCE)[0]
+        return process.returncode, stdout, json.loads((self.folder / "summary.json").read_text())
 
     def start(self, *arguments, program=(TFMEDIC,), variables=None, **streams):
         stderr = self.enter_context((self.folder / "stderr").open("wb"))
@@ -197,3 +231,7 @@ def issuer(connection):
         return dict(pair for part in connection.sock.getpeercert()["issuer"] for pair in part)["commonName"]
     finally:
         connection.close()
+
+
+def peak_megabytes(run):
+    return int(Path(f"/proc/{run.process.pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024

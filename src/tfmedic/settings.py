@@ -20,7 +20,7 @@ from tfmedic.render.formats import Format
 
 FILE_NAME = "tfmedic.toml"
 LONGEST_WAIT_SECONDS = 86_400
-_FILE_OPTIONS = ("summary", "output", "record")
+_FILE_OPTIONS = ("summary", "output", "record", "keep_log")
 
 _Seconds = Annotated[float, Meta(ge=0, le=LONGEST_WAIT_SECONDS)]
 
@@ -44,6 +44,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     limits: Limits = Limits()
     inject: tuple[str, ...] = ()  # as typed, since `explain` loads this module and must start quickly
     record: Path | None = None
+    keep_log: Path | None = None
+    captures: bool = True
     catalogue: Catalogue = field(default_factory=Catalogue)
 
     def applies(self, remedy: RemedyName) -> bool:
@@ -66,6 +68,8 @@ class _RunOptions(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab
     format: Format = "text"
     output: str = ""
     record: str = ""
+    keep_log: str = ""
+    no_capture: bool = False
     max_attempts: Annotated[int, Meta(ge=0)] = Limits().attempts
     max_wait: _Seconds = Limits().wait
     max_total_wait: _Seconds = Limits().total_wait
@@ -122,6 +126,8 @@ def load_settings(directory: Path, given: Mapping[str, Any]) -> Settings:
         limits=Limits(options.max_attempts, options.max_wait, options.max_total_wait),
         inject=tuple(given.get("inject", ())),
         record=Path(options.record) if options.record else None,
+        keep_log=Path(options.keep_log) if options.keep_log else None,
+        captures=not options.no_capture,
         catalogue=Catalogue(stored.rule),
     )
 

@@ -17,6 +17,7 @@ class OwnErrors(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab")
 class _File(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     terraform: str
     terragrunt: str
+    shell: str
     provider: str
     reads_certificates: str
     ignores_ca_variables: str
@@ -32,6 +33,10 @@ def _file() -> _File:
 def is_terraform(name: str) -> bool:
     """OpenTofu counts."""
     return bool(re.fullmatch(_file().terraform, name))
+
+
+def is_shell(name: str) -> bool:
+    return bool(re.fullmatch(_file().shell, name))
 
 
 def provider_of(name: str) -> str:

@@ -6,7 +6,7 @@ import os
 import sys
 from contextlib import suppress
 from importlib import import_module
-from typing import NoReturn
+from typing import NoReturn, TextIO
 
 import click
 
@@ -64,22 +64,28 @@ def main() -> NoReturn:
     except InputError as error:
         _refuse(str(error))
     except OSError as error:
-        _discard_output()
+        _discard(sys.stdout)
         _refuse(f"cannot write the output: {error.strerror}")
     except MemoryError:
         _refuse("out of memory")
     except (click.Abort, KeyboardInterrupt):
         sys.exit(_INTERRUPTED)
     finally:
+        try:
+            if sys.stderr:
+                sys.stderr.flush()
+        except OSError:
+            _discard(sys.stderr)
         gc.freeze()  # spares the collections at exit
 
 
-def _discard_output() -> None:
-    """Or Python would try again at exit to write what is buffered, and print a traceback."""
+def _discard(stream: TextIO) -> None:
+    """Or Python would try again at exit to write what is buffered, and make the exit status 120."""
     with suppress(OSError, ValueError):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _refuse(reason: str) -> NoReturn:
-    click.echo(f"tfmedic: {inert(' '.join(reason.split()))}", err=True)
+    with suppress(OSError):
+        click.echo(f"tfmedic: {inert(' '.join(reason.split()))}", err=True)
     sys.exit(_UNUSABLE_INPUT)

@@ -1,6 +1,6 @@
 import os
 from contextlib import suppress
-from itertools import combinations
+from itertools import combinations, pairwise
 from pathlib import Path
 from typing import Any, get_args
 
@@ -15,6 +15,7 @@ from tfmedic.render.json import dumps
 from tfmedic.render.summary import summary_lines
 from tfmedic.settings import LONGEST_WAIT_SECONDS, Limits, Settings, load_settings
 
+_MOVES = ("-chdir", "--working-dir", "--terragrunt-working-dir")
 _SECONDS = click.FloatRange(0, LONGEST_WAIT_SECONDS)
 
 
@@ -70,6 +71,10 @@ _SECONDS = click.FloatRange(0, LONGEST_WAIT_SECONDS)
     "Keys: service, host, method, path, action, nth, for, probability, seed.",
 )
 @click.option("--record", metavar="FILE", help="Write the exchanges to FILE, as HAR with secrets masked.")
+@click.option("--keep-log", metavar="FILE", help="Write the debug log and the output to FILE, redacted.")
+@click.option(
+    "--no-capture", is_flag=True, default=None, help="Leave stdout and stderr alone, and do not read them."
+)
 @click.option("--summary", metavar="FILE", help="Write what tfmedic did and sent to FILE, as JSON.")
 @click.option("--format", type=click.Choice(FORMATS), help="How to explain a failure.  [default: text]")
 @click.option(
@@ -95,12 +100,13 @@ def run(command: tuple[str, ...], **options: Any) -> int:
     settings = load_settings(Path.cwd(), options)
     for path in filter(None, (settings.summary, settings.output)):
         _check_writable(path)
-    _check_distinct({"--output": settings.output, "--summary": settings.summary, "--record": settings.record})
+    files = {"--output": settings.output, "--summary": settings.summary, "--record": settings.record}
+    _check_distinct(files | {"--keep-log": settings.keep_log})
     directory = _working_directory(command)
     # The proxy takes longer to import than `explain` takes to run.
     from tfmedic.run.session import run_command
 
-    summary = run_command(command, settings, say)
+    summary = run_command(command, directory, settings, say)
     if settings.summary:
         _save(dumps(summary), settings.summary, "w")
     for line in summary_lines(summary):
@@ -110,8 +116,9 @@ def run(command: tuple[str, ...], **options: Any) -> int:
 
 
 def _working_directory(command: tuple[str, ...]) -> Path:
-    moves = (word.removeprefix("-chdir=") for word in command if word.startswith("-chdir="))
-    return Path.cwd() / next(moves, "")
+    """Terraform's -chdir, or Terragrunt's --working-dir."""
+    words = [part for word in command for part in word.split("=", 1)]
+    return Path.cwd() / next((value for option, value in pairwise(words) if option in _MOVES), "")
 
 
 def _explain(summary: Summary, settings: Settings, directory: Path) -> None:
@@ -127,6 +134,9 @@ def _explain(summary: Summary, settings: Settings, directory: Path) -> None:
         form = "text" if settings.output else settings.format
         with suppress(OSError):
             show(f"\n{render(report, form, text_width(), directory)}", err=True)
+    else:
+        for note in report.notes:
+            say(note)
 
 
 def _check_distinct(files: dict[str, Path | None]) -> None:

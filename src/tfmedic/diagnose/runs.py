@@ -11,6 +11,7 @@ from tfmedic.diagnose import evidence, findings, unreported
 from tfmedic.diagnose.case import Case
 from tfmedic.diagnose.tie import build_cases, make_case
 from tfmedic.diagnose.traffic import Traffic
+from tfmedic.diagnose.units import unit_notes
 from tfmedic.diagnose.verdict import Verdict, judge
 from tfmedic.model.report import Outcome, Report
 from tfmedic.model.run import Diagnostic, Run
@@ -47,7 +48,7 @@ def diagnose(
         schema=1,
         outcome=outcome,
         findings=tuple(findings.group(verdicts)),
-        notes=(*notes, *_remarks(outcome, runs, verdicts)),
+        notes=(*notes, *unit_notes(runs, directory), *_remarks(outcome, runs, verdicts)),
     )
 
 

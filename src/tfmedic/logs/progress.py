@@ -40,6 +40,7 @@ _KINDS = lazy(
     rf"(?P<step>{STEP})|(?P<success>{_SUCCESS})|(?P<planned>{_PLANNED})|(?P<opening>{_OPENING})"
     rf"|(?P<plan>{_PLAN})|(?P<provider>{_PROVIDER})|(?:Terraform|OpenTofu) v(?P<version>\d[\d.]*+)$"
     r"|(?P<failure>Failure! \d++ passed|Operation failed: )"
+    r"|(?P<declined>(?:Apply|Destroy|force-unlock) cancelled\.|(?:Apply|Destroy) discarded\.)"
 )
 ANCHOR = rf"(?<![\w.\"\[-]){STEP}|{_SUCCESS}"
 is_progress = _KINDS.match
@@ -58,6 +59,8 @@ def read_progress(line: str, place: Place, builder: RunBuilder) -> None:
             builder.run.planned = place
         case "failure":
             builder.run.failure = place
+        case "declined":
+            builder.run.declined = place
         case "opening":
             builder.milestone("opening", opens_run=True)
         case "plan":

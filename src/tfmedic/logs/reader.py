@@ -51,14 +51,25 @@ def read(
     return Reading(list(by_unit.values()), notes)
 
 
-def read_failed_runs(source: Source) -> list[Run]:
-    """Each run that has errors, or else the last: one command may have started Terraform many times."""
-    streams = read_streams(name_of(source), unwrap(read_blocks(source)), Keeping())
-    runs = [run for stream in streams for run in _working_runs(stream.builder)]
-    chosen = [run for run in runs if run.has_errors] or runs[-1:]
+def read_every_failure(source: Source) -> list[Run]:
+    """Of each unit, every run that has errors, or else its last: a script may start Terraform many times."""
+    chosen = []
+    for stream in read_streams(name_of(source), unwrap(read_blocks(source)), Keeping()):
+        runs = _working_runs(stream.builder)
+        for index, run in enumerate(runs):
+            run.earlier_runs, run.later_runs = runs[:index], runs[index + 1 :]
+        chosen += [run for run in runs if run.has_errors] or runs[-1:]
     for run in chosen:
         reconcile(run)
     return chosen
+
+
+def merged(logged: Run, printed: Run) -> Run:
+    """One run, from its debug log and its console."""
+    run = _merge(logged, printed)
+    run.unit = printed.unit
+    reconcile(run)
+    return run
 
 
 def _working_runs(builder: RunBuilder) -> list[Run]:
@@ -100,7 +111,8 @@ def _merge(run: Run, other: Run) -> Run:
         if address not in run.steps or step.finished:
             run.steps[address] = step
     run.success, run.failure = run.success or other.success, run.failure or other.failure
-    run.planned = run.planned or other.planned
+    run.planned, run.declined = run.planned or other.planned, run.declined or other.declined
+    run.skipped_units += other.skipped_units
     run.first_record = run.first_record or other.first_record
     if other.last_record:
         run.last_record, run.log_is_complete = other.last_record, other.log_is_complete

@@ -9,6 +9,9 @@ from tfmedic.logs.limits import MAX_ERRORS, MAX_RUNS
 from tfmedic.logs.pairing import Conversation, Keeping
 from tfmedic.model.http import Place
 from tfmedic.model.run import Action, Diagnostic, Run, Step
+from tfmedic.patterns import lazy
+
+_DECLINED = lazy("Migration aborted by user")  # the one refusal at a prompt that comes as an error
 
 
 class RunBuilder:
@@ -54,6 +57,8 @@ class RunBuilder:
             if self.run.success:
                 self.next_run()
             self._printed_error = True
+            if _DECLINED.search(diagnostic.text, 0, 200):
+                self.run.declined = diagnostic.place
         if len(self.run.diagnostics) < MAX_ERRORS:
             self.run.diagnostics.append(diagnostic)
         elif diagnostic.reporter != "hearsay":

@@ -3,6 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
+from tfmedic.catalog import programs
 from tfmedic.logs import hclog
 from tfmedic.logs.json_lines import objects_in
 from tfmedic.patterns import lazy
@@ -18,7 +19,12 @@ _PRETTY = lazy(rf"(\d\d:\d\d:\d\d\.\d{{3}}) ({_LEVEL}) {{1,3}}+(?:\[([^\]]*+)\] 
 _BARE = lazy(rf"()({_BARE_LEVEL})\[\d++\] (?:\[([^\]]*+)\] )?{_TOOL}")
 _OLD_CHILD = lazy(r"\[((?:\.{0,2}|~)/[^\]]*+|[\w.-]++/[\w./-]++)\](?: |$)")
 _KEY_VALUE = lazy(r"(time=.*?) msg=(.*)")
-_FAILED_IN = lazy(r'\s*\* Failed to execute ".*" in (.+)')
+_FAILED_IN = lazy(r'\s*\* Failed to execute "(.*)" in (.+)')
+_IN_OWN_FILE = lazy(r"\s*\* (?P<folder>\S*?)/?(?P<source>[\w.-]+\.hcl:\d++),[\d,-]++: (?P<text>.+)")
+_SKIPPED = lazy(
+    r"\s*\* Unit '([^']++)' did not run due to"
+    r"|Dependency \S++ of (?:module|unit) (\S++) just finished with an error"
+)
 _LONG_LEVEL = {level[:4]: level for level in _LEVEL.split("|")}
 
 _starts_line = re.compile(ANCHOR).match
@@ -56,10 +62,28 @@ def split(line: str) -> Line | None:
     return Line("", "own", line)
 
 
-def repeated_unit(line: str) -> str | None:
-    """After this line Terragrunt prints the stderr of a unit that failed, once more."""
-    found = _FAILED_IN.match(line)
-    return _unit(found[1]) if found else None
+class Failure(NamedTuple):
+    """An item of the list with which Terragrunt ends. The stderr of what failed follows it, once more."""
+
+    unit: str
+    own_error: str  # empty where Terraform failed, and so tells the error itself
+    source: str = ""
+
+
+def failure(line: str) -> Failure | None:
+    if "* " not in line:
+        return None
+    if found := _FAILED_IN.match(line):
+        is_tool = programs.is_terraform(found[1].partition(" ")[0].rpartition("/")[2])
+        return Failure(_unit(found[2]), "" if is_tool else f'Failed to execute "{found[1]}"')
+    if found := _IN_OWN_FILE.match(line):
+        return Failure(_unit(found["folder"]), found["text"], found["source"])
+    return None
+
+
+def skipped_unit(line: str) -> str:
+    found = _SKIPPED.match(line) if " did not run " in line or " just finished " in line else None
+    return _unit(found[1] or found[2]) if found else ""
 
 
 def _line(stamp: str, level: str, unit: str, tool: str, text: str) -> Line:

@@ -1,5 +1,7 @@
 """Splits a file's lines into one stream for each Terragrunt unit. Other input is a single stream."""
 
+from typing import NamedTuple
+
 from tfmedic.errors import InputError
 from tfmedic.logs import limits, terragrunt
 from tfmedic.logs.pairing import Keeping
@@ -9,6 +11,14 @@ from tfmedic.logs.wrappers import GAP, without_tag
 from tfmedic.model.http import Place
 from tfmedic.model.run import Diagnostic, Run
 
+_MOST_OWN_LINES = 20
+
+
+class _Failure(NamedTuple):
+    item: terragrunt.Failure
+    place: Place
+    lines: list[str]  # the end of what the failed command printed
+
 
 class Units:
     def __init__(self, file: str, keeping: Keeping) -> None:
@@ -16,7 +26,9 @@ class Units:
         self._keeping = keeping
         self._streams: dict[str, Stream] = {}
         self._repeats: dict[str, Stream] = {}  # the last copy of each failed unit's stderr
+        self._failures: dict[str, _Failure] = {}
         self._prefixes = ConstantPrefixes()
+        self._repeated: _Failure | None = None  # whose lines are being read
         self.plain = self._unheaded = self._stream("")
 
     @property
@@ -31,7 +43,7 @@ class Units:
         for stream in self.streams:
             stream.finish()
         for unit, repeat in self._repeats.items():
-            self._adopt(unit, repeat.finish()[-1])
+            _note_failure(self._adopt(unit, repeat.finish()[-1]), self._failures[unit])
         return self.streams
 
     def read_line(self, number: int, line: str) -> None:
@@ -58,10 +70,11 @@ class Units:
             raise InputError(f"{self._file}: more than {limits.MAX_UNITS:,} Terragrunt units")
 
     def _route(self, number: int, line: terragrunt.Line) -> None:
-        self._unheaded = self.plain
+        self._unheaded, self._repeated = self.plain, None
         first, *more = line.text.rstrip("\n").split("\n")
         if line.kind == "own":
             self.plain.envelope.leave_record()
+            self._note_skipped(first)
             if line.level == "ERROR":
                 place = Place(self._file, number, first[:300])
                 self.plain.builder.run.failure = place
@@ -79,13 +92,27 @@ class Units:
             feed(number, text)
 
     def _feed_unheaded(self, number: int, line: str) -> None:
-        if (unit := terragrunt.repeated_unit(line)) is not None:
+        if item := terragrunt.failure(line):
             self._count_units()
-            self._unheaded = self._repeats[unit] = Stream(self._file, unit, self._keeping)
-        else:
+            self._unheaded = self._repeats[item.unit] = Stream(self._file, item.unit, self._keeping)
+            self._repeated = self._failures[item.unit] = _Failure(
+                item, Place(self._file, number, line[:300]), []
+            )
+        elif not self._note_skipped(line):
+            if self._repeated and line.startswith("  ") and line.strip():
+                self._repeated.lines.append(line.strip()[:300])
+                del self._repeated.lines[:-_MOST_OWN_LINES]
+            elif line.strip():
+                self._repeated = None
             self._unheaded.feed(number, line if self._unheaded is self.plain else line.removeprefix("  "))
 
-    def _adopt(self, unit: str, repeat: Run) -> None:
+    def _note_skipped(self, line: str) -> bool:
+        skipped, unit = self.plain.builder.run.skipped_units, terragrunt.skipped_unit(line)
+        if unit and len(skipped) < 2 * limits.MAX_UNITS:  # the list is printed twice
+            skipped.append(unit)
+        return bool(unit)
+
+    def _adopt(self, unit: str, repeat: Run) -> Run:
         """Take from a repeat only what the unit's own lines lack: by default Terragrunt hides DEBUG."""
         same = (s for name, s in self._streams.items() if name and _same_unit(name, unit))
         stream = self._streams.get(unit) or next(same, None)
@@ -101,6 +128,15 @@ class Units:
             run.diagnostics = repeat.diagnostics + run.diagnostics
         elif not run.has_errors:
             run.diagnostics += repeat.diagnostics
+        return run
+
+
+def _note_failure(run: Run, failure: _Failure) -> None:
+    """A hook, or Terragrunt's own configuration, can fail a unit with no error of Terraform's."""
+    run.failure = run.failure or failure.place
+    if failure.item.own_error and not run.has_errors:
+        text = "\n".join([failure.item.own_error, *failure.lines])
+        run.diagnostics.append(Diagnostic(text, failure.place, "console", source=failure.item.source))
 
 
 def _same_unit(one: str, other: str) -> bool:

@@ -63,6 +63,8 @@ class Run(Struct, eq=False):
     state_marks: dict[str, StateMark] = field(default_factory=dict)
     success: Place | None = None  # "Apply complete!" and the like
     planned: Place | None = None  # a plan was printed, and no change has started since
+    declined: Place | None = None  # the user said no at a prompt
+    skipped_units: list[str] = field(default_factory=list)  # what Terragrunt did not run, after a failure
     failure: Place | None = None  # a wrapper reported a bad exit status
     first_record: Place | None = None  # set only if the debug log has its beginning
     last_record: Place | None = None

@@ -6,7 +6,7 @@ from click import style
 
 from tfmedic.model.report import Evidence, Finding, Report
 from tfmedic.render.terminal import inert, shorten, shorten_url
-from tfmedic.render.wording import all_clear, file_name, listed, verdict, without_boilerplate
+from tfmedic.render.wording import all_clear, file_name, line_number, listed, verdict, without_boilerplate
 
 _LABEL_WIDTH = 13
 _MOST_ADDRESSES = 3
@@ -59,7 +59,9 @@ def _timeline(finding: Finding, width: int) -> list[str]:
     names = [inert(file_name(item)).replace("\n", " ") for item in finding.evidence]
     # A long name would leave no room for the lines, so it gets a row of its own.
     is_long = any(len(name) > _LONGEST_NAME for name in names)
-    places = [f"{'' if is_long else name}:{e.line}" for name, e in zip(names, finding.evidence, strict=True)]
+    places = [
+        ("" if is_long else name) + line_number(e) for name, e in zip(names, finding.evidence, strict=True)
+    ]
     margin = max(map(len, places), default=0)
     time_width = max((len(item.time) for item in finding.evidence), default=0)
     indent = 2 + margin + 3 + (time_width + 1 if time_width else 0)

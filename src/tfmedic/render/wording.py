@@ -84,7 +84,12 @@ def gist(item: Evidence, finding: Finding, width: int) -> str:
 
 
 def place(item: Evidence) -> str:
-    return f"{file_name(item)}:{item.line}"
+    return file_name(item) + line_number(item)
+
+
+def line_number(item: Evidence) -> str:
+    """Empty for what `run` saw and did not save."""
+    return f":{item.line}" if item.line else ""
 
 
 def file_name(item: Evidence) -> str:

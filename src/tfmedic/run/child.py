@@ -14,16 +14,15 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from types import FrameType
-from typing import Any
 
 from tfmedic.errors import InputError
+from tfmedic.proxy.listener import allow_all_descriptors
 from tfmedic.run.family import GRACE_SECONDS, MARK, Family
+from tfmedic.run.helpers import STOP_SIGNALS, helper_process
+from tfmedic.run.streams import Streams
 
 type Tell = Callable[..., None]  # takes facts as keywords
 
-STOP_SIGNALS = [
-    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT") if hasattr(signal, name)
-]
 # Some senders signal the process and then its group, or each member in turn.
 _SAME_SIGNAL_SECONDS = 0.1
 _WITNESS = """
@@ -49,15 +48,26 @@ class Child:
         self._too_early = 0
         self._signals = 0
 
-    def run(self, command: Sequence[str], environment: Mapping[str, str]) -> int:
+    def run(
+        self, command: Sequence[str], environment: Mapping[str, str], streams: Streams | None = None
+    ) -> int:
         """The exit status, as a shell would report it."""
-        mark = secrets.token_hex(8)
+        mark, outputs = secrets.token_hex(8), streams.for_child if streams else {}
         with self._witnessed(), self._handling_signals():
             try:
                 # Open descriptors pass, as for -var-file=<(...). Python's own are not inheritable.
-                self._process = subprocess.Popen(command, env={**environment, MARK: mark}, close_fds=False)
+                self._process = subprocess.Popen(
+                    command,
+                    env={**environment, MARK: mark},
+                    close_fds=False,
+                    stdout=outputs.get(1),
+                    stderr=outputs.get(2),
+                )
             except OSError as error:
                 raise InputError(f"cannot run {command[0]}: {error.strerror}") from error
+            allow_all_descriptors()
+            if streams:
+                streams.release()
             if sys.platform != "win32":
                 self._family = Family(self._process.pid, os.getpgrp(), mark)
                 self._tell(family=self._family)
@@ -82,7 +92,8 @@ class Child:
         if sys.platform == "win32":
             yield
             return
-        self._witness = helper_process(_WITNESS, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        self._witness = helper_process(["-c", _WITNESS], **pipes)
         with self._witness:
             yield
 
@@ -139,13 +150,3 @@ def _is_in_our_group(process: int) -> bool:
         return os.getpgid(process) == os.getpgrp()
     except ProcessLookupError:
         return True
-
-
-def helper_process(program: str, *arguments: str, **options: Any) -> subprocess.Popen[bytes]:
-    """A bare Python that reads from tfmedic, and that no stop signal ends."""
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
-    try:
-        command = [sys.executable, "-I", "-S", "-c", program, *arguments]
-        return subprocess.Popen(command, 0, stdin=subprocess.PIPE, **options)
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)

@@ -1,29 +1,36 @@
 """The command's debug log: a private one, or else the part that this run adds to the user's own."""
 
 import re
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from io import BufferedReader, FileIO
 from pathlib import Path
 
-from tfmedic.catalog import vault
+from tfmedic.catalog import programs, vault
+from tfmedic.config_text import texts_with_modules
+from tfmedic.errors import InputError
+from tfmedic.logs.reader import read_every_failure
+from tfmedic.model.run import Run
 
-_NAME = "debug log"
+NAME = "TF_LOG"  # of the private one, in evidence
 _USERS_CHOICE = ("TF_LOG", "TF_LOG_CORE", "TF_LOG_PROVIDER", "TF_LOG_PATH")
+_STARTS_PROGRAMS = re.compile(r'\blocal-exec\b|\bdata"?\s*:?\s*\{?\s*"?external\b|"external"\s*:\s*\{')
 # Lines of the Vault provider's own dumps, which it writes whether or not Vault is intercepted.
 _VAULT_READ = re.compile(rb"GET (/v1/[^\s?]+)\S* HTTP/")
 _TIME = re.compile(rb"\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-][\d:]+)")
 
 
 class DebugLog:
-    def __init__(self, environment: Mapping[str, str], folder: Path) -> None:
+    def __init__(self, environment: Mapping[str, str], folder: Path, program: str, directory: Path) -> None:
+        """`folder` is the run's private one, and `directory` holds the configuration."""
         self.variables: dict[str, str] = {}
         self.private_path: Path | None = None
         self._name = environment.get("TF_LOG_PATH", "")
         self._path = Path(self._name) if self._name else None
-        if not any(map(environment.get, _USERS_CHOICE)):
-            self._name, self._path = _NAME, folder / "debug.log"
+        if not any(map(environment.get, _USERS_CHOICE)) and _is_sole_reader(program, environment, directory):
+            self._name, self._path = NAME, folder / "debug.log"
             self._path.touch(0o600)
             self.private_path = self._path
             self.variables = {"TF_LOG": "DEBUG", "TF_LOG_PATH": str(self._path)}
@@ -41,6 +48,13 @@ class DebugLog:
             file.seek(self._start)
             file.name = f"{self._name} (this run's part)" if self._start else self._name
             yield BufferedReader(file)
+
+    def runs(self) -> list[Run]:
+        """Each that has errors, or else the last."""
+        if self.has_grown:
+            with suppress(InputError, OSError), self.opened() as stream:
+                return read_every_failure(stream)
+        return []
 
     def vault_reads(self) -> dict[str, float]:
         """The paths that make credentials, each with the time of its last read so far."""
@@ -67,3 +81,20 @@ class DebugLog:
             if self._path and self._path.is_file():
                 return self._path.stat().st_size
         return 0
+
+
+def _is_sole_reader(program: str, environment: Mapping[str, str], directory: Path) -> bool:
+    """Whether only Terraform itself will see TF_LOG, so that the log goes to our file and nowhere else.
+
+    A script, a shim, Terragrunt or a provisioner can give it another path, or start a Terraform that cannot
+    open ours and so logs its secrets to the console.
+    """
+    try:
+        path = Path(shutil.which(program, path=environment.get("PATH")) or program).resolve()
+        with path.open("rb") as file:
+            if file.read(2) == b"#!" or not programs.is_terraform(path.name.lower()):
+                return False
+    except (OSError, RuntimeError):
+        return False
+    texts = texts_with_modules(directory, environment.get("TF_DATA_DIR", ""))
+    return not any(map(_STARTS_PROGRAMS.search, texts))

@@ -1,8 +1,9 @@
-"""Explains a failed command from its debug log and from what the proxy saw."""
+"""Explains a failed command from its output, its debug log and what the proxy saw."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
@@ -10,30 +11,104 @@ from msgspec import structs
 
 from tfmedic.catalog.lookup import Catalogue
 from tfmedic.diagnose.runs import diagnose
+from tfmedic.diagnose.units import relative_name, unit_notes
 from tfmedic.errors import InputError
-from tfmedic.logs.reader import read_failed_runs
+from tfmedic.logs.reader import merged, read_every_failure
 from tfmedic.model.http import Exchange, Place
-from tfmedic.model.report import Report
+from tfmedic.model.report import Evidence, Report
 from tfmedic.model.run import Run
+from tfmedic.run import debug_log, transcript
 from tfmedic.run.debug_log import DebugLog
+from tfmedic.run.transcript import Transcript
+
+# The proxy notes a response a moment before its client can print the error, but clocks are read late.
+_CLOCK_SLACK_SECONDS = 1
 
 
-def explain_failure(
-    log: DebugLog, seen: Sequence[Exchange], catalogue: Catalogue, command: Sequence[str] = ()
+@dataclass
+class Witnessed:
+    """All that is known of a command that has ended."""
+
+    output: Transcript
+    log: DebugLog
+    traffic: Sequence[Exchange]
+    directory: Path
+
+
+def explain_failure(seen: Witnessed, catalogue: Catalogue) -> Report | None:
+    """None if the user only said no at a prompt."""
+    printed = _printed_runs(seen.output)
+    if any(run.declined for run in printed) and not any(map(_has_other_errors, printed)):
+        return None
+    runs = _combined(printed, seen.log.runs())
+    failed = [run for run in runs if run.has_errors] or [run for run in runs if run.failure] or runs[-1:]
+    for run in failed:
+        run.unit = relative_name(run.unit, seen.directory)
+        run.exchanges = _completed(run.exchanges, _during(run, seen))
+        run.failure, run.success = run.failure or Place("", 0), None
+    report = diagnose(runs, [], catalogue, seen.directory)
+    if not _names_a_cause(report) and not any(run.has_errors for run in runs):
+        # A script's own "error: request failed" says less than the response that was behind it.
+        silent = [structs.replace(run, diagnostics=[]) for run in runs]
+        report = other if _names_a_cause(other := diagnose(silent, [], catalogue, seen.directory)) else report
+    # Other notes ask for more input, which the user of a wrapper cannot give.
+    return structs.replace(report, notes=tuple(unit_notes(runs, seen.directory)))
+
+
+def with_lasting_places(
+    report: Report, output: Transcript, kept: Path | None, starts: Mapping[str, int]
 ) -> Report:
-    runs = [Run()]
-    if log.has_grown:
-        with suppress(InputError, OSError), log.opened() as stream:
-            runs = read_failed_runs(stream)
-    for run in runs:
-        run.exchanges = _completed(run.exchanges, seen)
-        run.failure, run.success = Place("", 0), None
-    # Its notes ask for more input, which the user of a wrapper cannot give.
-    return structs.replace(diagnose(runs, [], catalogue, _directory(command)), notes=())
+    """Evidence cites a line only of a file that is still there. `starts` is where each input is in `kept`."""
+
+    def lasting(item: Evidence) -> Evidence:
+        if item.file == transcript.NAME and not item.time and (time := output.time_of(item.line)):
+            item = structs.replace(item, time=f"{datetime.fromtimestamp(time):%H:%M:%S}")
+        if item.file in starts:
+            return structs.replace(item, file=str(kept), line=starts[item.file] + item.line)
+        return structs.replace(item, line=0) if item.file in (transcript.NAME, debug_log.NAME) else item
+
+    findings = (
+        structs.replace(each, evidence=tuple(map(lasting, each.evidence))) for each in report.findings
+    )
+    return structs.replace(report, findings=tuple(findings))
 
 
-def _directory(command: Sequence[str]) -> Path:
-    return Path(next((word.partition("=")[2] for word in command if word.startswith("-chdir=")), ""))
+def _printed_runs(output: Transcript) -> list[Run]:
+    with suppress(InputError):
+        if stream := output.opened():
+            return read_every_failure(stream)
+    return []
+
+
+def _has_other_errors(run: Run) -> bool:
+    return run.has_errors and not run.declined
+
+
+def _combined(printed: list[Run], logged: list[Run]) -> list[Run]:
+    """Of several runs, nothing says which part of the log belongs to which part of the output."""
+    failed = [run for run in printed if run.has_errors]
+    if len(logged) == 1 and len(failed) <= 1 and printed:
+        same = (failed or printed)[-1]
+        return [merged(logged[0], run) if run is same else run for run in printed]
+    for run in failed:
+        run.exchanges = run.exchanges or [exchange for each in logged for exchange in each.exchanges]
+    return printed if failed else [*printed, *logged] or [Run()]
+
+
+def _during(run: Run, seen: Witnessed) -> list[Exchange]:
+    """The traffic that can be to blame: none from before a success, and none from after the last error."""
+
+    def time_of(place: Place | None) -> float | None:
+        return seen.output.time_of(place.line) if place and place.file == transcript.NAME else None
+
+    errors = [time_of(each.place) for each in run.diagnostics if each.reporter == "console"]
+    start = (time_of(run.success) or 0) - _CLOCK_SLACK_SECONDS
+    end = max(filter(None, errors), default=float("inf")) + _CLOCK_SLACK_SECONDS
+    return [exchange for exchange in seen.traffic if start <= _time(exchange) <= end]
+
+
+def _names_a_cause(report: Report) -> bool:
+    return any(finding.severity == "error" and finding.cause != "unknown" for finding in report.findings)
 
 
 def _completed(logged: list[Exchange], seen: Sequence[Exchange]) -> list[Exchange]:

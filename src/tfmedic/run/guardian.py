@@ -17,9 +17,10 @@ from pathlib import Path
 from typing import Any
 
 from tfmedic.proxy.listener import Listener
-from tfmedic.run.child import Tell, helper_process
+from tfmedic.run.child import Tell
 from tfmedic.run.family import GRACE_SECONDS, Family, signal_each
 from tfmedic.run.folder import Folder
+from tfmedic.run.helpers import helper_process
 
 # It imports nothing until it is needed. The pipe ends when tfmedic does.
 _PROGRAM = f"""
@@ -39,8 +40,8 @@ def guarded(folder: Folder, log: Path | None, listener: Listener | None) -> Iter
         return
     descriptors = [listener.socket.fileno()] if listener else []
     with helper_process(
-        _PROGRAM,
-        *sys.path,
+        ["-c", _PROGRAM, *sys.path],
+        stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         pass_fds=[folder.lock, *descriptors],
         start_new_session=True,

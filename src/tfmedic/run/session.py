@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from types import FrameType
@@ -18,12 +18,17 @@ from tfmedic.model.summary import Summary
 from tfmedic.proxy.routes import UnusableProxy
 from tfmedic.proxy.server import Proxy
 from tfmedic.proxy.trust import IGNORING_SSL_CERT_FILE
-from tfmedic.run.child import STOP_SIGNALS, Child
+from tfmedic.run.child import Child
 from tfmedic.run.debug_log import DebugLog
-from tfmedic.run.explanation import explain_failure
+from tfmedic.run.explanation import Witnessed, explain_failure, with_lasting_places
+from tfmedic.run.files import check_replaceable
 from tfmedic.run.folder import private_folder
 from tfmedic.run.guardian import guarded
-from tfmedic.run.record import check_recordable, record_run
+from tfmedic.run.helpers import STOP_SIGNALS
+from tfmedic.run.kept_log import keep_log
+from tfmedic.run.record import record_run
+from tfmedic.run.streams import Streams
+from tfmedic.run.transcript import Transcript
 from tfmedic.settings import Settings
 
 _HAS_CHANGES = 2
@@ -33,31 +38,44 @@ _INJECTION_WARNING = (
 )
 
 
-def run_command(command: Sequence[str], settings: Settings, say: Say) -> Summary:
+def run_command(command: Sequence[str], directory: Path, settings: Settings, say: Say) -> Summary:
+    """`directory` holds the configuration."""
     environment = dict(os.environ)
-    journal = Journal(time.time, say)
+    journal, output = Journal(time.time, say), Transcript()
     _check_usable(settings, environment)
     with _unwinding_on_signals(), private_folder() as folder, ExitStack() as stack:
-        log = DebugLog(environment, folder.path)
-        proxy, variables = _start_proxy(settings, environment, folder.path, journal, log)
+        log = DebugLog(environment, folder.path, command[0], directory)
+
+        def new_proxy() -> Proxy:
+            def vault_reads() -> dict[str, float]:
+                return log.vault_reads() | output.vault_reads()
+
+            return Proxy(settings, environment, folder.path, journal, vault_reads, directory)
+
+        proxy, variables = _start_proxy(new_proxy, settings, say)
         tell = stack.enter_context(guarded(folder, log.private_path, proxy.listener if proxy else None))
         if settings.inject:
             say(_INJECTION_WARNING)
         child = Child(proxy.interrupt if proxy else lambda: None, tell)
-        try:
-            status = child.run(
-                command, environment | _cloud_variables(settings, say) | log.variables | variables
+        variables = environment | _cloud_variables(settings, say) | log.variables | variables
+        with ExitStack() as saving:
+            try:
+                with Streams(output) as streams:
+                    if settings.captures:
+                        streams.capture(command)
+                    status = child.run(command, variables, streams)
+            finally:
+                saving.enter_context(_undisturbed())
+                if proxy:
+                    proxy.stop()
+            if proxy and settings.record:
+                record_run(settings.record, proxy.recording, log, say)
+            starts = keep_log(settings.keep_log, log, output, say) if settings.keep_log else {}
+        report = None
+        if status != 0 and not child.was_interrupted and not _is_plan_with_changes(command, status):
+            report = _explain(
+                Witnessed(output, log, list(journal.exchanges), directory), settings, starts, say
             )
-        except BaseException:
-            if proxy:
-                proxy.stop()
-            raise
-        if proxy:
-            with _undisturbed():
-                proxy.stop()
-                if settings.record:
-                    record_run(settings.record, proxy.recording, log, say)
-        has_failed = status != 0 and not child.was_interrupted and not _is_plan_with_changes(command, status)
         return Summary(
             schema=1,
             exit_status=status,
@@ -67,15 +85,15 @@ def run_command(command: Sequence[str], settings: Settings, say: Say) -> Summary
             incidents=journal.incidents,
             sent=journal.sent,
             injections=proxy.injector.injections if proxy else [],
-            report=_explain(command, log, journal, settings) if has_failed else None,
+            report=report,
         )
 
 
 def _check_usable(settings: Settings, environment: Mapping[str, str]) -> None:
     for spec in map(parse_spec, settings.inject):
         check_reach(spec, Hosts(settings.intercept, settings.clouds.values(), environment))
-    if settings.record:
-        check_recordable(settings.record)
+    for path in filter(None, (settings.record, settings.keep_log)):
+        check_replaceable(path)
 
 
 @contextmanager
@@ -97,9 +115,8 @@ def _unwinding_on_signals() -> Iterator[None]:
 
 @contextmanager
 def _undisturbed() -> Iterator[None]:
-    """A second Ctrl-C, or the SIGTERM with which CI follows the first, must not cost the recording."""
-    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-    before = {number: signal.signal(number, signal.SIG_IGN) for number in numbers}
+    """A second Ctrl-C, or the SIGTERM with which CI follows the first, must not cost the run's files."""
+    before = {number: signal.signal(number, signal.SIG_IGN) for number in STOP_SIGNALS}
     try:
         yield
     finally:
@@ -108,13 +125,13 @@ def _undisturbed() -> Iterator[None]:
 
 
 def _start_proxy(
-    settings: Settings, environment: Mapping[str, str], folder: Path, journal: Journal, log: DebugLog
+    new_proxy: Callable[[], Proxy], settings: Settings, say: Say
 ) -> tuple[Proxy | None, dict[str, str]]:
     if system := IGNORING_SSL_CERT_FILE.get(sys.platform):
         obstacle = f"Go ignores SSL_CERT_FILE on {system}"
     else:
         try:
-            proxy = Proxy(settings, environment, folder, journal, log.vault_reads, Path())
+            proxy = new_proxy()
             return proxy, proxy.start()
         except (UnusableProxy, OSError) as error:
             obstacle = str(error)
@@ -122,7 +139,7 @@ def _start_proxy(
             obstacle = f"the proxy did not start ({type(error).__name__})"
     if settings.inject or settings.record:
         raise InputError(f"{'--inject' if settings.inject else '--record'} needs the proxy, but {obstacle}")
-    journal.say(f"{obstacle}, so nothing will be healed; a failure will be explained from the log alone")
+    say(f"{obstacle}, so nothing will be healed; a failure will still be explained")
     return None, {}
 
 
@@ -139,9 +156,10 @@ def _is_plan_with_changes(command: Sequence[str], status: int) -> bool:
     return status == _HAS_CHANGES and any("-detailed-exitcode" in text for text in (*command, *extra))
 
 
-def _explain(command: Sequence[str], log: DebugLog, journal: Journal, settings: Settings) -> Report | None:
+def _explain(seen: Witnessed, settings: Settings, starts: Mapping[str, int], say: Say) -> Report | None:
     try:
-        return explain_failure(log, list(journal.exchanges), settings.catalogue, command)
+        report = explain_failure(seen, settings.catalogue)
+        return report and with_lasting_places(report, seen.output, settings.keep_log, starts)
     except Exception as error:  # the command's exit status has to come through
-        journal.say(f"internal error ({type(error).__name__}) while explaining the failure")
+        say(f"internal error ({type(error).__name__}) while explaining the failure")
         return None

@@ -1,0 +1,30 @@
+"""Says which of Terragrunt's units failed, and which it did not run."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from tfmedic.model.run import Run
+from tfmedic.redact.text import mask_text
+
+
+def unit_notes(runs: Sequence[Run], directory: Path | None) -> list[str]:
+    """A finding shows only its first few units, and some failures have no finding."""
+    failed = _names(
+        (run.unit for run in runs if (run.has_errors or run.failure) and not run.declined), directory
+    )
+    skipped = _names((unit for run in runs for unit in run.skipped_units), directory)
+    notes = [f"Units that failed: {', '.join(failed)}."] if failed else []
+    return notes + ([f"Units that were skipped: {', '.join(skipped)}."] if skipped else [])
+
+
+def _names(units: Iterable[str], directory: Path | None) -> list[str]:
+    return sorted({mask_text(relative_name(unit, directory)) for unit in units if unit})
+
+
+def relative_name(unit: str, directory: Path | None) -> str:
+    """Terragrunt names some units by their whole path."""
+    with suppress(ValueError):
+        if directory:
+            return Path(unit).relative_to(directory.absolute()).as_posix()
+    return unit

@@ -1,0 +1,45 @@
+"""The file of `run --keep-log`: the debug log, if there is one, and then the command's output, redacted."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+from tfmedic.errors import InputError
+from tfmedic.heal.journal import Say
+from tfmedic.logs.source import name_of
+from tfmedic.redact.log import Redactor
+from tfmedic.render.redacted import inert_bytes
+from tfmedic.run.debug_log import DebugLog
+from tfmedic.run.files import replace_file
+from tfmedic.run.transcript import Transcript
+
+
+def keep_log(path: Path, log: DebugLog, transcript: Transcript, say: Say) -> dict[str, int]:
+    """Returns, for the name of each input that was saved, how many lines stand before it.
+
+    Raises nothing, since the command's exit status has to come through.
+    """
+    starts: dict[str, int] = {}
+
+    def blocks(redactor: Redactor, names: list[str]) -> Iterator[bytes]:
+        lines = 0
+        for index, name in enumerate(names):
+            starts[name] = lines
+            for block in map(inert_bytes, redactor.blocks(index)):
+                lines += block.count(b"\n")
+                yield block
+
+    try:
+        with ExitStack() as opened:
+            logged = opened.enter_context(log.opened()) if log.has_grown else None
+            inputs = [stream for stream in (logged, transcript.opened()) if stream]
+            replace_file(path, blocks(opened.enter_context(Redactor(inputs)), list(map(name_of, inputs))))
+    except (OSError, InputError) as error:
+        say(f"cannot write {path}: {getattr(error, 'strerror', error)}")
+    except Exception as error:
+        say(f"internal error ({type(error).__name__}) while writing {path}")
+    else:
+        if not log.has_grown:
+            say(f"there is no debug log of this command, so {path} holds only its output")
+        return starts
+    return {}
