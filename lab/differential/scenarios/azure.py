@@ -65,16 +65,15 @@ def azure_reader_is_denied(stage: Stage) -> Steps:
 
 @scenario()
 def azure_destroys_own_role(stage: Stage) -> Steps:
-    """The role assignment goes first, and then the group that it was on is out of reach."""
+    """Replacing the assignment deletes it first, and then a read that has just worked is denied."""
     app = App.named("deployer")
     _sign_in(stage, app)
     terraform = _terraform(stage, "azure-caller-role")
     yield Step("create", terraform.apply)
 
     _end_standing_access(app)
-    # The denied call lists what is left in the group, and the provider hides its error behind this one.
-    hidden_denial = "a polling status of `Failed`"
-    yield Step("destroy", terraform.command("destroy", "-auto-approve"), 1, shows=hidden_denial)
+    replace = [*terraform.apply, "-replace=azurerm_role_assignment.caller"]
+    yield Step("replace", replace, 1, shows="AuthorizationFailed")
 
 
 @scenario()

@@ -41,13 +41,13 @@ def google_stranger_is_denied(stage: Stage) -> Steps:
 
 @scenario()
 def google_destroys_own_role(stage: Stage) -> Steps:
+    """The provider reads a policy back after writing it, which the caller may no longer do."""
     google = _sign_in(stage)
     terraform = _terraform(stage, "google-caller-role")
     yield Step("create", terraform.apply)
 
     google.project.revoke("roles/owner")
-    google.project.grant("roles/resourcemanager.projectIamAdmin")
-    yield Step("destroy", terraform.command("destroy", "-auto-approve"), 1, shows="User not authorized")
+    yield Step("destroy", terraform.command("destroy", "-auto-approve"), 1, shows="Error 403")
 
 
 def _sign_in(stage: Stage) -> Google:

@@ -17,7 +17,6 @@ CREATED = "2026-01-01T00:00:00Z"
 # The beginnings of the permissions that each role gives.
 ROLES = {
     "roles/owner": "",
-    "roles/pubsub.admin": "pubsub.",
     "roles/resourcemanager.projectIamAdmin": "resourcemanager.",
 }
 
@@ -35,11 +34,8 @@ class Project:
             for role, prefix in ROLES.items()
         )
 
-    def grant(self, role: str) -> None:
-        """Gives the caller a role on the project, as an administrator would outside Terraform."""
-        self.policies[NAME].setdefault(role, []).append(CALLER)
-
     def revoke(self, role: str) -> None:
+        """Takes a role on the project from the caller, as an administrator would outside Terraform."""
         self.policies[NAME][role].remove(CALLER)
 
     def policy(self, name: str) -> Resource:
