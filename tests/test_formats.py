@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 from msgspec import structs
 from samples import BOXED, DENIED, denied_queue, explain
 from test_cli import EXAMPLE, output
-from test_run import FAILS, python, stderr
+from test_run import FAILS, python
 from wrapped import PATIENCE
 
 from tfmedic import Alternative, Evidence, InputError
@@ -288,7 +288,7 @@ def test_run_annotates_the_block_in_the_folder_of_chdir(world):
     (world.folder / "infra/alerts.tf").write_text('\nresource "azurerm_monitor_metric_alert" "test" {}')
     process = python(world, FAILS, "-chdir=infra", options=["--format", "github"])
     assert (process.communicate(timeout=PATIENCE)[0], process.returncode) == (b"", 1)
-    assert re.search(r"^::error file=(infra/)?alerts.tf,line=2,", stderr(world), re.MULTILINE)
+    assert re.search(r"^::error file=(infra/)?alerts.tf,line=2,", world.stderr, re.MULTILINE)
 
 
 def test_run_appends_markdown_and_still_prints_text(world):
@@ -296,14 +296,14 @@ def test_run_appends_markdown_and_still_prints_text(world):
     page.write_text("An earlier step")
     assert python(world, FAILS, options=["--format", "markdown", "--output", str(page)]).wait(PATIENCE) == 1
     assert page.read_text().startswith("An earlier step\n### Error: The Authorization header")
-    assert "error: The Authorization header" in stderr(world)
+    assert "error: The Authorization header" in world.stderr
 
 
 def test_a_run_that_succeeds_replaces_an_old_sarif_file(world):
     file = world.folder / "out.sarif"
     file.write_text("old")
     assert python(world, "pass", options=["--format", "sarif", "--output", str(file)]).wait(PATIENCE) == 0
-    assert (json.loads(file.read_text())["runs"][0]["results"], stderr(world)) == ([], "")
+    assert (json.loads(file.read_text())["runs"][0]["results"], world.stderr) == ([], "")
 
 
 @pytest.mark.parametrize("options", [["--output", "no/such/folder"], ["--output", "a", "--summary", "./a"]])

@@ -44,7 +44,7 @@ class Evidence(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A line of the input and what it shows. `time`, `request` and `status` describe an HTTP exchange."""
 
     file: str
-    line: int
+    line: Annotated[int, Meta(description="0 where `run` saw the text and did not save it")]
     text: str
     note: str
     time: str = ""

@@ -34,13 +34,20 @@ class Witnessed:
     traffic: Sequence[Exchange]
     directory: Path
 
+    def runs(self) -> list[Run]:
+        """Each that has errors, and the last of each unit."""
+        printed: list[Run] = []
+        with suppress(InputError):
+            if stream := self.output.opened():
+                printed = read_every_failure(stream)
+        return _combined(printed, self.log.runs())
+
 
 def explain_failure(seen: Witnessed, catalogue: Catalogue) -> Report | None:
     """None if the user only said no at a prompt."""
-    printed = _printed_runs(seen.output)
-    if any(run.declined for run in printed) and not any(map(_has_other_errors, printed)):
+    runs = seen.runs()
+    if any(run.declined for run in runs) and all(run.declined or not run.has_errors for run in runs):
         return None
-    runs = _combined(printed, seen.log.runs())
     failed = [run for run in runs if run.has_errors] or [run for run in runs if run.failure] or runs[-1:]
     for run in failed:
         run.unit = relative_name(run.unit, seen.directory)
@@ -71,17 +78,6 @@ def with_lasting_places(
         structs.replace(each, evidence=tuple(map(lasting, each.evidence))) for each in report.findings
     )
     return structs.replace(report, findings=tuple(findings))
-
-
-def _printed_runs(output: Transcript) -> list[Run]:
-    with suppress(InputError):
-        if stream := output.opened():
-            return read_every_failure(stream)
-    return []
-
-
-def _has_other_errors(run: Run) -> bool:
-    return run.has_errors and not run.declined
 
 
 def _combined(printed: list[Run], logged: list[Run]) -> list[Run]:

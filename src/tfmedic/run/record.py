@@ -10,15 +10,15 @@ from tfmedic.proxy.recording import Recording
 from tfmedic.redact.http import Masker
 from tfmedic.render.har import render_har
 from tfmedic.render.wording import counted
-from tfmedic.run.debug_log import DebugLog
+from tfmedic.run.explanation import Witnessed
 from tfmedic.run.files import replace_file
 
 
-def record_run(path: Path, recording: Recording, log: DebugLog, say: Say) -> None:
+def record_run(path: Path, recording: Recording, seen: Witnessed, say: Say) -> None:
     """Raises nothing, since the command's exit status has to come through."""
     try:
         exchanges = recording.finish()
-        replace_file(path, [f"{_masked_har(exchanges, log.runs())}\n".encode(errors="replace")])
+        replace_file(path, [f"{_masked_har(exchanges, seen.runs())}\n".encode(errors="replace")])
     except OSError as error:
         say(f"cannot write {path}: {error.strerror}")
     except Exception as error:

@@ -68,14 +68,13 @@ def run_command(command: Sequence[str], directory: Path, settings: Settings, say
                 saving.enter_context(_undisturbed())
                 if proxy:
                     proxy.stop()
+            seen = Witnessed(output, log, list(journal.exchanges), directory)
             if proxy and settings.record:
-                record_run(settings.record, proxy.recording, log, say)
+                record_run(settings.record, proxy.recording, seen, say)
             starts = keep_log(settings.keep_log, log, output, say) if settings.keep_log else {}
         report = None
         if status != 0 and not child.was_interrupted and not _is_plan_with_changes(command, status):
-            report = _explain(
-                Witnessed(output, log, list(journal.exchanges), directory), settings, starts, say
-            )
+            report = _explain(seen, settings, starts, say)
         return Summary(
             schema=1,
             exit_status=status,
