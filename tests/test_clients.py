@@ -12,6 +12,7 @@ from wrapped import HEADER_MISSING, OK, issuer, patched, response
 
 from lab.certificates import NAME as SERVERS_CA
 from lab.certificates import Authority
+from tfmedic.catalog.programs import is_trust_option
 
 ARM = "--intercept=localhost=arm"
 pytestmark = pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
@@ -76,6 +77,28 @@ class TestOwnTrust:
             status_of(world, "terraform-provider-http", options=["--intercept=localhost=generic"]) == status
         )
 
+    @pytest.mark.parametrize(
+        ("service", "block", "setting", "status"),
+        [
+            ("aws", 'provider "aws"', "custom_ca_bundle", 401),
+            ("aws", 'resource "kubernetes_mutating_webhook_configuration" "a"', "ca_bundle", 200),
+            ("vault", 'provider "vault"', "ca_cert_file", 401),
+            ("vault", 'provider "consul"', "cert_file", 200),
+            ("openstack", 'provider "openstack"', "cert", 401),
+            ("openstack", "locals", "cert", 200),
+        ],
+    )
+    def test_only_the_clients_own_block_counts(self, world, service, block, setting, status):
+        (world.folder / "main.tf").write_text(f'provider "{service}" {{}}\n{block} {{\n{setting} = "x"\n}}')
+        server, curl = world.serve(OK), world.program(f"terraform-provider-{service}_v1", "curl")
+        world.run(f"--intercept=localhost={service}", "--", curl, "-sv", f"https://localhost:{server.port}")
+        assert ("CN=tfmedic run" in world.stderr) == (status == 200)
+        assert ("is not healed for terraform-provider" in world.stderr) == (status == 401)
+
+    @pytest.mark.parametrize(("program", "counts"), [("curl", True), ("python3", False)])
+    def test_a_short_option_counts_for_its_own_program(self, program, counts):
+        assert is_trust_option(program, "-E") == counts
+
     def test_a_client_that_does_not_verify_reaches_a_server_that_we_cannot(self, world):
         (world.folder / "other").mkdir()
         world.authority = Authority(world.folder / "other")
@@ -86,7 +109,7 @@ class TestOwnTrust:
         del world.environment["SSL_CERT_FILE"]
         run = world.wrap("--intercept=localhost=vault", VAULT_CACERT_BYTES=roots)
         assert issuer(run.connect(world.serve(OK), roots=run.environment["VAULT_CACERT"])).startswith(
-            "tfmedic"
+            "tfmedic run"
         )
 
     def test_a_services_own_roots_replace_the_others(self, world):
@@ -111,10 +134,12 @@ def test_a_peer_that_cannot_be_found_is_tunnelled_and_that_is_said_once(world):
 
 
 @pytest.mark.skipif(not socket.has_ipv6, reason="needs IPv6 sockets")
-def test_a_peer_with_an_ipv6_socket_is_found(world):
-    server, run = world.serve(OK), world.wrap(ARM)
-    run.proxy = run.proxy._replace(netloc=f"[::ffff:127.0.0.1]:{run.proxy.port}")
-    assert issuer(run.connect(server)).startswith("tfmedic")
+@pytest.mark.parametrize("host", ["127.0.0.1", "[::ffff:127.0.0.1]"])
+@pytest.mark.parametrize("code", ["", "import tfmedic.proxy.socket_table as t; t._BY_FAMILY = 99"])
+def test_a_peer_is_found_with_either_kind_of_socket_and_without_netlink(world, host, code):
+    server, run = world.serve(OK), world.wrap(ARM, program=patched(code))
+    run.proxy = run.proxy._replace(netloc=f"{host}:{run.proxy.port}")
+    assert issuer(run.connect(server)).startswith("tfmedic run")
 
 
 class TestCloudGuard:

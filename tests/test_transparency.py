@@ -79,6 +79,7 @@ def receive(peer, size):
         ),
         pytest.param([b"GET /a HTTP/1.0\r\nConnection: keep-alive\r\n\r\n", OK], id="HTTP/1.0"),
         pytest.param([UPGRADE, SWITCHED + b"\x81hello", b"\x82there", b"\x83"], id="upgrade"),
+        pytest.param([b"CONNECT a:1 HTTP/1.1\r\n\r\n", b"HTTP/1.1 200 OK\r\n\r\n", b"a", b"b"], id="CONNECT"),
         pytest.param([b"PING\r\n", b"+PONG\r\n"], id="not HTTP"),
         pytest.param([b"", b"220 the server speaks first\r\n"], id="greeting"),
     ],
@@ -141,6 +142,31 @@ def test_an_upgraded_connection_is_not_kept_in_memory(world):
         server.sendall(block)
         assert len(receive(client, len(block))) == len(block)
     assert peak_megabytes(run) - idle < 20
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        pytest.param([b"Content-Length: 2\r\n\r\na", OK, b"b"], id="early answer"),
+        pytest.param([b"\r\n", OK + b"HTTP/1.1 408 Idle\r\n\r\n"], id="unasked"),
+        pytest.param([b"\r\n", b"ICY 200 OK\r\n\r\n"], id="not HTTP"),
+    ],
+)
+def test_in_plain_http_no_server_gets_a_request_for_another(world, turns):
+    first, second, run = puppet(world, tls=False), world.serve(OK, tls=None), world.wrap()
+    client = world.enter_context(socket.create_connection((run.proxy.hostname, run.proxy.port), PATIENCE))
+
+    def start(server):
+        login = run.login["Proxy-Authorization"]
+        return f"POST http://localhost:{server.port}/ HTTP/1.1\r\nHost: a\r\nProxy-Authorization: {login}\r\n".encode()
+
+    client.sendall(start(first) + turns[0])
+    wait_until(lambda: first.peers)
+    first.peers[0].sendall(turns[1])
+    is_http = client.recv(1000) == OK
+    client.sendall(b"".join(turns[2:]) + start(second) + b"Authorization: for-the-second\r\n\r\n")
+    assert client.recv(1000) == (OK if is_http else b"")
+    assert b"for-the-second" not in receive(first.peers[0], 1000)
 
 
 class TestTunnels:

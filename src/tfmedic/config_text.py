@@ -1,11 +1,16 @@
 """A configuration's files as plain text, for questions that have to be quick and may err towards yes."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 _SUFFIXES = (".tf", ".tofu", ".tf.json", ".tofu.json", ".tfvars", ".tfvars.json", ".hcl")
+_BLOCK_START = re.compile(
+    r'(?m)^[ \t]*(?=(?:(?:provider|resource|data|ephemeral|module|variable|output)[ \t]+["\w]'
+    r"|(?:terraform|locals|remote_state)[ \t]*\{))"
+)
 
 
 def texts_in(directory: Path) -> Iterator[str]:
@@ -23,6 +28,11 @@ def texts_with_modules(directory: Path, data_directory: str) -> Iterator[str]:
         folders |= {directory / module["Dir"] for module in json.loads(text_of(manifest))["Modules"]}
     for folder in folders:
         yield from texts_in(folder)
+
+
+def blocks_in(text: str) -> list[str]:
+    """What stands before the first top-level block, and then each block from its header on."""
+    return _BLOCK_START.split(text)
 
 
 def text_of(path: Path) -> str:

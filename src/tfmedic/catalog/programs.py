@@ -1,6 +1,7 @@
 """What is known of the programs that run under `tfmedic run`. The data is in programs.toml."""
 
 import re
+from collections.abc import Sequence
 from functools import cache
 
 from msgspec import Struct
@@ -17,6 +18,7 @@ class OwnErrors(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab")
 class _File(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     terraform: str
     terragrunt: str
+    prints_values: str
     shell: str
     provider: str
     reads_certificates: str
@@ -58,8 +60,12 @@ def ignores_ca_variables(name: str) -> bool:
     return bool(re.fullmatch(_file().ignores_ca_variables, name))
 
 
-def is_trust_option(option: str) -> bool:
-    return bool(re.fullmatch(_file().trust_options, option))
+def is_trust_option(program: str, option: str) -> bool:
+    return " " not in option and bool(re.fullmatch(_file().trust_options, f"{program} {option}"))
+
+
+def prints_values(command: Sequence[str]) -> bool:
+    return bool(re.search(_file().prints_values, " ".join(command)))
 
 
 def stops_on_own_errors() -> OwnErrors:

@@ -58,7 +58,7 @@ class Request(Message):
             scheme=parts.scheme,
             host=parts.hostname or "",
             port=parts.port or DEFAULT_PORTS[parts.scheme],
-            path=url.partition(parts.netloc)[2] or "/",
+            path=url.partition(f"//{parts.netloc}")[2] or "/",
             headers=HTTPHeaderDict(headers),
             content=_encoded(body),
         )

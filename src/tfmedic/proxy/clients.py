@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tfmedic.catalog import programs
 from tfmedic.catalog.services import Service, profiles
-from tfmedic.config_text import text_of, texts_in
+from tfmedic.config_text import blocks_in, text_of, texts_with_modules
 from tfmedic.proxy.peers import Peer
 from tfmedic.proxy.trust import Trust
 
@@ -16,31 +16,47 @@ def is_healed(peer: Peer) -> bool:
     """Under Terraform only its own parts are: a provisioner's tools are left alone."""
     if programs.reads_certificates(peer.name) or programs.ignores_ca_variables(peer.name):
         return False
-    return is_go(peer) or not any(map(programs.is_part_of_terraform, peer.ancestors))
+    return is_terraforms(peer) or not any(map(programs.is_part_of_terraform, peer.ancestors))
 
 
-def is_go(peer: Peer) -> bool:
+def is_terraforms(peer: Peer) -> bool:
     return programs.is_part_of_terraform(peer.name)
 
 
 def accepts_our_ca(peer: Peer, service: Service, trust: Trust, proxy_url: str) -> bool:
     """As far as its variables, options and settings show."""
     has_our_variables = proxy_url in peer.environment.values()
-    if has_our_variables and not trust.reaches(peer.environment, service, is_go(peer)):
+    if has_our_variables and not trust.reaches(peer.environment, service, is_terraforms(peer)):
         return False
     words = [part for argument in peer.arguments for part in argument.split("=", 1)]
-    if any(
-        programs.is_trust_option(option) and not trust.is_ours(value) for option, value in pairwise(words)
-    ):
+    given = (value for option, value in pairwise(words) if programs.is_trust_option(peer.name, option))
+    if not all(map(trust.is_ours, given)):
         return False
-    return not _has_trust_setting(service, peer.directory, peer.environment.get("HOME", ""), is_go(peer))
+    home, data = (peer.environment.get(name, "") for name in ("HOME", "TF_DATA_DIR"))
+    return not _has_trust_setting(service, peer.name, peer.directory, home, data)
 
 
 @lru_cache(maxsize=256)
-def _has_trust_setting(service: Service, directory: Path, home: str, reads_configuration: bool) -> bool:
+def _has_trust_setting(service: Service, program: str, directory: Path, home: str, data: str) -> bool:
     profile = profiles()[service]
     if not profile.trust_settings:
         return False
     setting = re.compile(rf'(?m)^[^#;/\n]*\b(?:{"|".join(profile.trust_settings)})"?\s*[=:]')
     texts = [text_of(directory / name.replace("~", home, 1)) for name in profile.settings_files]
-    return any(map(setting.search, [*texts, *(texts_in(directory) if reads_configuration else ())]))
+    if programs.is_part_of_terraform(program):
+        configures = re.compile(_configuring_blocks(program, service))
+        for text in texts_with_modules(directory, data):
+            # What stands in no block is JSON, or a file for -backend-config.
+            loose, *blocks = blocks_in(text)
+            texts += [loose, *filter(configures.match, blocks)]
+    return any(map(setting.search, texts))
+
+
+def _configuring_blocks(program: str, service: Service) -> str:
+    """A pattern for their headers. Elsewhere the same words are mere data, as a webhook's ca_bundle is."""
+    provider = programs.provider_of(program)
+    if not provider:
+        return r'terraform\b|remote_state\b|data\s+"?terraform_remote_state\b'
+    # Providers for any HTTP API take their settings with each request.
+    kinds = "provider|data|resource|ephemeral" if service == "generic" else "provider"
+    return rf'(?:{kinds})\s+"?{provider}(?![a-z0-9-])'

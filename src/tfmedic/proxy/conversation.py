@@ -32,17 +32,18 @@ class Conversation(AbstractContextManager["Conversation"]):
     def __exit__(self, *_: object) -> None:
         if self._transfer:
             self._transfer.close()
-        if self._link:
-            self._link.channel.close()
+        self._drop_link()
 
     async def next_transfer(self) -> Transfer | None:
         """None once the connection has served its time."""
         if self._transfer:
             self._transfer.close()
         if self._link and await first_readable(self._link.channel, self._client) is not self._client:
-            # The server has left, or speaks unasked. The client has to see either.
-            await splice(self._client, self._link.channel)
-            return None
+            # The server has left, or speaks unasked. In a tunnel the client has to see either.
+            if self._origin:
+                await splice(self._client, self._link.channel)
+                return None
+            self._drop_link()
         incoming = RequestReader(self._client, self._most_kept, self._origin)
         try:
             await incoming.read_head(PATIENCE_SECONDS if self._server else None)
@@ -57,8 +58,12 @@ class Conversation(AbstractContextManager["Conversation"]):
     async def _link_for(self, request: Request) -> Link:
         """In plain HTTP a client sends a proxy its requests for all hosts on one connection."""
         target = (request.host, request.port)
-        if self._link and not self._origin and target != self._target:
-            self._link.channel.close()
-            self._link = None
+        if not self._origin and target != self._target:
+            self._drop_link()
         self._link, self._target = self._link or await self._connect(request), target
         return self._link
+
+    def _drop_link(self) -> None:
+        if self._link:
+            self._link.channel.close()
+            self._link = None

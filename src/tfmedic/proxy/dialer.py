@@ -1,6 +1,7 @@
 """Opens connections to servers as the client would have: directly, or through the user's own proxy."""
 
 import asyncio
+import errno
 import os
 import socket
 import ssl
@@ -29,17 +30,13 @@ _NO_SUCH_NAME = (socket.EAI_NONAME, getattr(socket, "EAI_NODATA", socket.EAI_NON
 class Unreachable(OSError):
     """Its text is Go's for the same failure, since providers decide by those words."""
 
-    def __init__(self, text: str, proxy_answer: bytes = b"") -> None:
+    def __init__(
+        self, text: str, proxy_answer: bytes = b"", *, is_unknown_host: bool = False, is_refused: bool = False
+    ) -> None:
         super().__init__(text)
         self.proxy_answer = proxy_answer  # from the user's own proxy
-
-    @property
-    def is_unknown_host(self) -> bool:
-        return str(self).startswith("dial") and str(self).endswith("no such host")
-
-    @property
-    def is_refused(self) -> bool:
-        return str(self).endswith("connection refused")
+        self.is_unknown_host = is_unknown_host
+        self.is_refused = is_refused
 
     @property
     def answer(self) -> bytes:
@@ -86,7 +83,7 @@ class Dialer:
             if upstream.scheme == "https":
                 return await secured(channel, self._roots(), upstream.address[0])
         except Unreachable as error:
-            raise Unreachable(f"proxyconnect tcp: {error}") from error
+            raise Unreachable(f"proxyconnect tcp: {error}", is_refused=error.is_refused) from error
         return channel
 
 
@@ -118,12 +115,13 @@ async def _dial(host: str, port: int) -> SocketChannel:
     except (socket.gaierror, UnicodeError) as error:
         is_unknown = getattr(error, "errno", socket.EAI_NONAME) in _NO_SUCH_NAME
         why = "no such host" if is_unknown else "Temporary failure in name resolution"
-        raise Unreachable(f"dial tcp: lookup {host}: {why}") from error
+        raise Unreachable(f"dial tcp: lookup {host}: {why}", is_unknown_host=is_unknown) from error
     except TimeoutError as error:
         raise Unreachable(f"dial tcp {place}: i/o timeout") from error
     except OSError as error:
-        why = os.strerror(error.errno).lower() if error.errno else "connection refused"
-        raise Unreachable(f"dial tcp {place}: connect: {why}") from error
+        number = error.errno or errno.ECONNREFUSED  # none where several addresses failed
+        text = f"dial tcp {place}: connect: {os.strerror(number).lower()}"
+        raise Unreachable(text, is_refused=number == errno.ECONNREFUSED) from error
     # A NAT forgets a connection that is silent during a long operation.
     connected.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
     for name in ("TCP_KEEPIDLE", "TCP_KEEPINTVL"):

@@ -86,7 +86,7 @@ class RequestReader(MessageReader[Request]):
 
     def __init__(self, channel: Channel, most_kept: int, origin: str = "") -> None:
         super().__init__(channel, h11.Connection(h11.SERVER, _MOST_HEAD_BYTES), most_kept)
-        self._origin = origin
+        self.origin = origin
 
     async def read_head(self, patience: float | None = None) -> Request:
         """Afterwards `unsent` holds only the body. A pause longer than `patience` is not HTTP."""
@@ -105,11 +105,11 @@ class RequestReader(MessageReader[Request]):
         if not isinstance(event, h11.Request):
             return super()._note(event)
         method, target = event.method.decode(), event.target.decode("latin-1")
-        if method == "CONNECT":
+        if method == "CONNECT" and not self.origin:
             target = f"https://{target}"
         elif target.startswith("/"):
-            target = self._origin + target
-        elif self._origin:
+            target = self.origin + target
+        elif self.origin:
             raise NotHttp
         try:
             scheme = urlsplit(target).scheme

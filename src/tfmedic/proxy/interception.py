@@ -107,10 +107,17 @@ class _Connection(Passthrough):
         service, run = self._healed_service(host, port), self._run
         if not (service and self._peer) or (self._name, host, port) in run.tunnelled:
             return False
-        return clients.accepts_our_ca(self._peer, service, run.trust, run.listener.url)
+        if clients.accepts_our_ca(self._peer, service, run.trust, run.listener.url):
+            return True
+        run.notices.say_once(
+            f"{host} is not healed for {self._name}, which has roots or a certificate of its own"
+        )
+        return False
 
     def _roots(self, service: Service | None) -> Roots:
-        return lambda: self._run.trust.for_upstream(service, bool(self._peer and clients.is_go(self._peer)))
+        return lambda: self._run.trust.for_upstream(
+            service, bool(self._peer and clients.is_terraforms(self._peer))
+        )
 
     async def _hello(self, host: str) -> TlsChannel | None:
         """None unless the client begins TLS, and can speak HTTP/1 in it."""
@@ -156,7 +163,7 @@ class _Connection(Passthrough):
 
     async def _refuse(self, host: str, port: int, error: Unreachable) -> None:
         run, peer = self._run, self._peer
-        if not (peer and clients.is_go(peer)):  # Go shows the reason itself
+        if not (peer and clients.is_terraforms(peer)):  # Go shows the reason itself
             run.notices.say_once(f"cannot reach {host}: {error}")
         can_answer = peer and run.authority.can_vouch_for(host) and unreachable.needs_own_error(peer)
         is_lasting = error.is_unknown_host or error.is_refused

@@ -2,14 +2,14 @@
 
 import os
 import socket
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from tfmedic.proxy.socket_table import peer_inode
+
 _PROCESSES = Path("/proc")
-_MAPPED = bytes(10) + b"\xff\xff"  # an IPv6 socket has this before an IPv4 address
 _LIKELY = 16
 
 
@@ -30,7 +30,7 @@ class Peers:
         # The kernel's table can skip a row while it changes.
         for _ in range(2):
             with suppress(OSError, ValueError):
-                if (inode := _inode(connection)) and (process := self._owner(f"socket:[{inode}]")):
+                if (inode := peer_inode(connection)) and (process := self._owner(f"socket:[{inode}]")):
                     return _describe(_PROCESSES / process)
         return None
 
@@ -44,23 +44,6 @@ class Peers:
         yield from self._likely
         names = (folder.name for folder in _PROCESSES.iterdir())
         yield from sorted(filter(str.isdecimal, names), key=int, reverse=True)
-
-
-def _inode(connection: socket.socket) -> int:
-    for table, prefix in (("tcp", b""), ("tcp6", _MAPPED)):
-        theirs, ours = (_listed(prefix, *end) for end in (connection.getpeername(), connection.getsockname()))
-        wanted = f" {theirs} {ours} "
-        with (_PROCESSES / "net" / table).open() as rows:
-            if row := next((row for row in rows if wanted in row), None):
-                return int(row.split()[9])
-    return 0
-
-
-def _listed(prefix: bytes, host: str, port: int) -> str:
-    """An address as the table prints it: 32-bit words in the machine's byte order."""
-    packed = prefix + socket.inet_aton(host)
-    words = (int.from_bytes(packed[at : at + 4], sys.byteorder) for at in range(0, len(packed), 4))
-    return "".join(f"{word:08X}" for word in words) + f":{port:04X}"
 
 
 def _has_open(process: str, link: str) -> bool:

@@ -96,10 +96,10 @@ class Transfer:
                 # A client that is cut off while it writes does not read its answer.
                 await self._incoming.discard_rest()
             return not closes
-        if call.status == SWITCHING_PROTOCOLS or (self._upload and not self._upload.done()):
+        if call.status == SWITCHING_PROTOCOLS:
             return await self._carry_on(answer)
         await self._client.write(answer.take())
-        return not _ends_connection(self.request, response)
+        return await self._finish_upload(answer) and not _ends_connection(self.request, response)
 
     def close(self) -> None:
         self.on_client_left = lambda: None
@@ -158,14 +158,26 @@ class Transfer:
             self.has_client_left = True
             raise ConnectionError(CLIENT_LEFT) from None
 
-    async def _carry_on(self, answer: ResponseReader) -> bool:
-        """From here on the two talk as they please."""
-        await self._client.write(answer.take())
-        if self._upload:
+    async def _finish_upload(self, answer: ResponseReader) -> bool:
+        """A server may answer early. False if either side leaves before the request's end."""
+        if self._upload and not self._upload.done():
             if await answer.channel.ends_before(self._upload):
                 return False
             await self._upload
-        await splice(self._client, answer.channel)
+        return self._incoming.is_complete
+
+    async def _carry_on(self, answer: ResponseReader) -> bool:
+        """From here on the two talk as they please."""
+        await self._client.write(answer.take())
+        if not await self._finish_upload(answer):
+            return False
+        if self._incoming.origin or self._is_http:
+            await splice(self._client, answer.channel)
+            return False
+        # Outside a tunnel, what the client says next may be a request for another host.
+        server = answer.channel
+        while await first_readable(server, self._client) is server and (data := await server.read()):
+            await self._client.write(data)
         return False
 
     def _watch_client(self) -> None:
