@@ -230,6 +230,29 @@ class TestWhatTheRunRemoved:
         assert not is_held(*steps, arm("DELETE", f"{GROUP}-owner"), (arm("GET", NETWORK), MISSING))
 
 
+class TestRemovalsThatDoNotBearOnIt:
+    @pytest.mark.parametrize(("deleted", "held"), [("AKIANEW", False), ("AKIAOLD", True)])
+    def test_a_fresh_key_that_has_never_worked(self, deleted, held):
+        use = aws("GetCallerIdentity", key="AKIANEW"), aws_error(403, "InvalidClientTokenId")
+        assert is_held(aws("DeleteAccessKey", AccessKeyId=deleted), use, fresh_credentials=True) == held
+
+    def test_but_one_that_has_worked_may_have_gone_with_its_user(self):
+        use = aws("GetCallerIdentity", key="AKIANEW"), aws_error(403, "InvalidClientTokenId")
+        assert not is_held(aws("DeleteUser", key="AKIANEW", UserName="me"), use, fresh_credentials=True)
+
+    def test_a_vaults_policies_take_no_role(self):
+        written = policy(grantee="object-2", secrets=["Get"])
+        assert is_held(written, (arm("GET", VAULT), denied()), fresh_credentials=True)
+        assert not is_held(written, lacks("secrets get"), fresh_credentials=True)
+
+    def test_a_deleted_group_takes_no_policy(self):
+        assert is_held(arm("DELETE", f"{GROUP}-other"), lacks("secrets get"), fresh_credentials=True)
+
+    @pytest.mark.parametrize(("scope", "held"), [(GROUP, True), (f"{GROUP}-other", False)])
+    def test_a_scope_with_azurerms_two_slashes(self, scope, held):
+        assert is_held(assign(scope=f"/{scope}"), (arm("GET", NETWORK), denied())) == held
+
+
 class TestSameNameElsewhere:
     def test_another_aws_account(self):
         read = aws("GetRole", key="AKIAOTHER", RoleName="app"), aws_error(404, "NoSuchEntity")
@@ -265,6 +288,7 @@ class TestVaultThatIsTunnelled:
         ("line", "paths"),
         [
             ("\x1b[1mmodule.a.data.vault_azure_access_credentials.a[0]: Reading...", ["/v1/azure/creds/"]),
+            ("\x1b[0m\x1b[1mdata.vault_azure_access_credentials.a: Reading...", ["/v1/azure/creds/"]),
             ("ephemeral.vault_aws_access_credentials.a: Opening...", ["/v1/aws/creds/"]),
             ("data.vault_generic_secret.a: Read complete after 0s [id=az/creds/b]", ["/v1/az/creds/b"]),
             ("data.vault_kv_secret_v2.a: Read complete after 0s [id=kv/data/creds/b]", []),

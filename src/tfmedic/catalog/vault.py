@@ -16,7 +16,7 @@ _NOT_OF: dict[Platform, re.Pattern[str]] = {
 
 # The provider's data sources for these engines, and any other whose id is the path that it read.
 _ON_CONSOLE = lazy(
-    r"\b(?:data|ephemeral)\.vault_(?:(?P<engine>azure|aws)_access_credentials\."
+    r"(?:data|ephemeral)\.vault_(?:(?P<engine>azure|aws)_access_credentials\."
     r"[^\n]{1,300}?: (?:Read|Open|Refresh)"
     r"|[^\n]{1,300}? complete [^\n]{0,40}?\[id=/?(?P<path>[^\]\s]{1,300})\])"
 )

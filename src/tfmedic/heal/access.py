@@ -8,6 +8,7 @@ import msgspec
 
 from tfmedic.heal.call import Call
 from tfmedic.heal.recent import Recent
+from tfmedic.heal.revocations import Revocation
 
 _ARM_PATH = "/subscriptions/"
 _GROUP_OR_ABOVE = re.compile(r"/subscriptions/[^/]+(?:/resourcegroups/[^/]+)?")
@@ -82,6 +83,18 @@ def covers(scope: str, denied: Call) -> bool:
     vault, named = _VAULT_SCOPE.search(scope), _DENIED_VAULT.search(text)
     name = named[1] if named else denied.request.host.partition(".vault.")[0]
     return (vault[1] == name or "." in name) if vault else bool(_GROUP_OR_ABOVE.fullmatch(scope))
+
+
+def may_explain(revocation: Revocation, denied: Call) -> bool:
+    """Roles and access policies are separate systems, and a denial usually says which one it comes from."""
+    text = denied.fault.lowered
+    if _DENIED_PERMISSION.search(text) and _GROUP_OR_ABOVE.fullmatch(revocation.scope):
+        return False
+    if revocation.is_of_policies and (
+        _DENIED_ACTION.search(text) or denied.path.lower().startswith(_ARM_PATH)
+    ):
+        return False
+    return denied.service in revocation.services and covers(revocation.scope, denied)
 
 
 def is_within(path: str, container: str) -> bool:

@@ -53,7 +53,8 @@ class Call:
 
     @cached_property
     def path(self) -> str:
-        return unquote(self.request.path.partition("?")[0])
+        """With one leading slash, where azurerm often sends two."""
+        return "/" + unquote(self.request.path.partition("?")[0]).lstrip("/")
 
     @cached_property
     def outline(self) -> Exchange:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from urllib.parse import unquote_plus
 
 from tfmedic.catalog import remedies, requests, vault
-from tfmedic.heal.access import Allowance, Roles, allowance_in, covers, is_within
+from tfmedic.heal.access import Allowance, Roles, allowance_in, covers, is_within, may_explain
 from tfmedic.heal.call import Call, Clock
 from tfmedic.heal.caller import Caller
 from tfmedic.heal.recent import Recent
@@ -91,11 +91,11 @@ class Newness:
         for event in [*identities, *self._unseen_vault_reads(call, caller), *filter(None, [self._declared])]:
             # A revocation may not say whose access it takes. Of a known credential, it would say.
             is_named = call.refusal == "caller-unknown" and event.handles
-            if self._stands(event) and (is_named or not self._may_have_lost_access(call, event.turn)):
+            if self._stands(event) and (is_named or not self._may_have_lost_access(call, caller, event.turn)):
                 yield self._evidence(event, caller.identity)
         worked = self._worked.get(fingerprint := _fingerprint(call, caller), -math.inf)
         # Access outlasts its revocation for a while, so a success after that proves nothing.
-        if self._now() - worked <= _JUST_WORKED_SECONDS and not self._may_have_lost_access(call, 0):
+        if self._now() - worked <= _JUST_WORKED_SECONDS and not self._may_have_lost_access(call, caller, 0):
             yield Evidence("the same call has just worked", (fingerprint, worked), _FLAPPING_SECONDS)
 
     def of_principal(self, call: Call, caller: Caller) -> Iterator[Evidence]:
@@ -126,12 +126,14 @@ class Newness:
         known = (self._identities[name].handles for name in revocation.names if name in self._identities)
         return revocation.names.union(*known)
 
-    def _may_have_lost_access(self, call: Call, since: int) -> bool:
+    def _may_have_lost_access(self, call: Call, caller: Caller, since: int) -> bool:
+        # A credential that has never worked is unknown because it is new, unless a revocation names it.
+        is_untried = call.refusal == "caller-unknown" and caller.identity not in self._first_accepted
         return any(
             each.turn > since
             and self._now() - each.time <= _NEW_FOR_SECONDS
-            and call.service in each.services
-            and covers(each.scope, call)
+            and may_explain(each, call)
+            and (not is_untried or caller.names & self._names(each))
             for each in self.revocations
         )
 

@@ -15,6 +15,7 @@ class Revocation(NamedTuple):
     scope: str  # where it can; empty for anywhere
     path: str  # of what it removes, with all that is in it; empty where the path does not say
     names: frozenset[str]  # what the request calls that, in lower case
+    is_of_policies: bool  # it changes only a Key Vault's access policies
 
 
 class Revocations:
@@ -39,5 +40,11 @@ class Revocations:
             names.add(path.partition("/revoke/")[2])  # Vault takes a lease's id in the path too
             removed = path if call.request.method == "DELETE" else ""
             self._by_turn[call.turn] = Revocation(
-                call.turn, self._now(), change.services, scope.lower(), removed, frozenset(names - {""})
+                call.turn,
+                self._now(),
+                change.services,
+                scope.lower(),
+                removed,
+                frozenset(names - {""}),
+                bool(change.names),
             )
