@@ -118,6 +118,17 @@ class TestPipes:
         closing = ("sh", "-c", '"$@" >&-', "sh", TFMEDIC)
         assert world.run("--", "sh", "-c", "test ! -e /proc/$$/fd/1", program=closing)[0] == 0
 
+    def test_the_command_itself_meets_a_full_device(self, world):
+        with Path("/dev/full").open("wb") as full:
+            assert world.run("--", "sh", "-c", "echo a || exit 9", stdout=full)[0] == 9
+
+    @pytest.mark.parametrize(("name", "status"), [("script", 1), ("terraform", 0)])
+    def test_output_that_a_file_cannot_take_is_not_lost_in_silence(self, world, name, status):
+        limited = ("sh", "-c", 'ulimit -f 4000; exec "$@" > stdout', "sh", TFMEDIC)
+        command = (world.program(name, "sh"), "-c", "head -c 5000000 /dev/zero")
+        assert world.run("--", *command, program=limited)[0] == status
+        assert "output was lost: File too large" in world.stderr
+
     def test_memory_is_bounded_and_an_early_error_is_not_lost(self, world):
         script = 'printf "$0"; yes "$(printf %0200d 0)" | head -c 200000000; grep VmHWM /proc/$PPID/status >&2; exit 1'
         with Path(os.devnull).open("wb") as nowhere:
@@ -134,6 +145,13 @@ def test_the_transcript_merges_whole_lines_and_knows_when_each_came(monkeypatch)
     output.end(1, 40)
     assert output.opened().read().split() == [b"a", b"c", b"d", b"bb", b"e"]
     assert [output.time_of(line) for line in range(1, 7)] == [10, 20, 20, 30, 40, None]
+
+
+def test_the_transcript_keeps_a_bounded_number_of_lines():
+    output = Transcript()
+    for _ in range(1000):
+        output.add(1, b"1\n" * 1000, 0)
+    assert 50_000 < output.opened().read().count(b"\n") < 100_000
 
 
 class Terminal:
@@ -234,8 +252,9 @@ sys.exit(3)
         terminal.expect("ready> ")
         assert termios.tcgetattr(terminal.master) == modes
 
-    def test_an_interactive_shell_keeps_job_control(self, terminal):
-        terminal.type("tfmedic run -- bash --norc -i\n")
+    @pytest.mark.parametrize("before", ["", "env A=b "])
+    def test_an_interactive_shell_keeps_job_control(self, terminal, before):
+        terminal.type(f"tfmedic run -- {before}bash --norc -i\n")
         terminal.expect("-i\r\n")
         assert b"job control" not in terminal.expect("ready> ")
 

@@ -191,6 +191,14 @@ class TestDebugLog:
         assert "stays-secret" not in kept.read_text()
         assert kept.stat().st_mode & 0o777 == 0o600
 
+    @pytest.mark.parametrize(
+        ("words", "is_kept"),
+        [("output -raw a", False), ("-chdir=a state pull", False), ("apply output.tfplan", True)],
+    )
+    def test_the_values_that_a_command_prints_are_not_kept(self, world, words, is_kept):
+        world.run("--keep-log=kept.log", "--", *world.terraform, "sh", "-c", "echo hunter2", *words.split())
+        assert ("hunter2" in (world.folder / "kept.log").read_text()) == is_kept
+
 
 def test_the_descriptor_limit_is_raised_for_tfmedic_alone(world):
     low = patched("import resource as r; r.setrlimit(r.RLIMIT_NOFILE, (64, r.getrlimit(r.RLIMIT_NOFILE)[1]))")

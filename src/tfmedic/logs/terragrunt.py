@@ -20,7 +20,7 @@ _BARE = lazy(rf"()({_BARE_LEVEL})\[\d++\] (?:\[([^\]]*+)\] )?{_TOOL}")
 _OLD_CHILD = lazy(r"\[((?:\.{0,2}|~)/[^\]]*+|[\w.-]++/[\w./-]++)\](?: |$)")
 _KEY_VALUE = lazy(r"(time=.*?) msg=(.*)")
 _FAILED_IN = lazy(r'\s*\* Failed to execute "(.*)" in (.+)')
-_IN_OWN_FILE = lazy(r"\s*\* (?P<folder>\S*?)/?(?P<source>[\w.-]+\.hcl:\d++),[\d,-]++: (?P<text>.+)")
+_IN_OWN_FILE = lazy(r"\s*\* (?P<folder>(?:[^\s/]*+/)*+)(?P<source>[\w.-]+\.hcl:\d++),[\d,-]++: (?P<text>.+)")
 _SKIPPED = lazy(
     r"\s*\* Unit '([^']++)' did not run due to"
     r"|Dependency \S++ of (?:module|unit) (\S++) just finished with an error"
@@ -76,7 +76,7 @@ def failure(line: str) -> Failure | None:
     if found := _FAILED_IN.match(line):
         is_tool = programs.is_terraform(found[1].partition(" ")[0].rpartition("/")[2])
         return Failure(_unit(found[2]), "" if is_tool else f'Failed to execute "{found[1]}"')
-    if found := _IN_OWN_FILE.match(line):
+    if ".hcl:" in line and (found := _IN_OWN_FILE.match(line)):
         return Failure(_unit(found["folder"]), found["text"], found["source"])
     return None
 

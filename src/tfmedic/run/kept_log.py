@@ -14,7 +14,7 @@ from tfmedic.run.files import replace_file
 from tfmedic.run.transcript import Transcript
 
 
-def keep_log(path: Path, log: DebugLog, transcript: Transcript, say: Say) -> dict[str, int]:
+def keep_log(path: Path, log: DebugLog, transcript: Transcript | None, say: Say) -> dict[str, int]:
     """Returns, for the name of each input that was saved, how many lines stand before it.
 
     Raises nothing, since the command's exit status has to come through.
@@ -32,14 +32,16 @@ def keep_log(path: Path, log: DebugLog, transcript: Transcript, say: Say) -> dic
     try:
         with ExitStack() as opened:
             logged = opened.enter_context(log.opened()) if log.has_grown else None
-            inputs = [stream for stream in (logged, transcript.opened()) if stream]
+            inputs = [stream for stream in (logged, transcript and transcript.opened()) if stream]
             replace_file(path, blocks(opened.enter_context(Redactor(inputs)), list(map(name_of, inputs))))
     except (OSError, InputError) as error:
         say(f"cannot write {path}: {getattr(error, 'strerror', error)}")
     except Exception as error:
         say(f"internal error ({type(error).__name__}) while writing {path}")
     else:
-        if not log.has_grown:
+        if transcript is None:
+            say(f"this command prints values that may be sensitive, so {path} lacks its output")
+        elif not log.has_grown:
             say(f"there is no debug log of this command, so {path} holds only its output")
         return starts
     return {}

@@ -2,7 +2,8 @@
 
 Terraform dies of a closed pipe, with its state unsaved and its lock held. So this is not a thread of
 tfmedic's: it goes on after a SIGKILL, and for as long as a daemon that the command left still writes.
-It runs as a script, and imports only the standard library.
+It runs as a script, and imports only the standard library. Its exit status is the errno, if any, with which
+output was lost.
 """
 
 import os
@@ -18,6 +19,7 @@ _MOST_READS_PENDING = 64  # more than a terminal can hold
 
 class _Relay:
     def __init__(self) -> None:
+        self.errno = 0
         self._is_copying = True
         self._is_orphaned = False
 
@@ -39,7 +41,10 @@ class _Relay:
         data = _read(SOURCE)
         # Where the reader has gone, the command is to learn it as it would alone, unless it is saving
         # its state after tfmedic was killed.
-        is_read = _write(DESTINATION, data) or self._is_orphaned
+        error = _write(DESTINATION, data)
+        is_read = not isinstance(error, ConnectionError) or self._is_orphaned
+        if error and not isinstance(error, ConnectionError):  # such as a full disk, which kills no command
+            self.errno = error.errno or 0
         if self._is_copying:
             _write(COPY, data)
         return bool(data) and is_read
@@ -52,8 +57,7 @@ def _read(descriptor: int) -> bytes:
         return b""
 
 
-def _write(descriptor: int, data: bytes) -> bool:
-    """False for a closed pipe. After any other error, such as a full disk, the command goes on too."""
+def _write(descriptor: int, data: bytes) -> OSError | None:
     rest = memoryview(data)
     while rest:
         try:
@@ -61,10 +65,11 @@ def _write(descriptor: int, data: bytes) -> bool:
         except BlockingIOError:  # whoever shares the descriptor has made it so
             select.select([], [descriptor], [])
         except OSError as error:
-            return not isinstance(error, ConnectionError)
-    return True
+            return error
+    return None
 
 
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # a Windows console signals all its processes
-    _Relay().run()
+    (relay := _Relay()).run()
+    sys.exit(relay.errno)

@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from types import FrameType
 
+from tfmedic.catalog import programs
 from tfmedic.errors import InputError
 from tfmedic.heal.journal import Journal, Say
 from tfmedic.hosts import Hosts
@@ -68,10 +69,12 @@ def run_command(command: Sequence[str], directory: Path, settings: Settings, say
                 saving.enter_context(_undisturbed())
                 if proxy:
                     proxy.stop()
+            status = _after_lost_output(command, status, streams.lost_stdout, say)
             seen = Witnessed(output, log, list(journal.exchanges), directory)
             if proxy and settings.record:
                 record_run(settings.record, proxy.recording, seen, say)
-            starts = keep_log(settings.keep_log, log, output, say) if settings.keep_log else {}
+            shown = None if status == 0 and programs.prints_values(command) else output
+            starts = keep_log(settings.keep_log, log, shown, say) if settings.keep_log else {}
         report = None
         if status != 0 and not child.was_interrupted and not _is_plan_with_changes(command, status):
             report = _explain(seen, settings, starts, say)
@@ -148,6 +151,14 @@ def _cloud_variables(settings: Settings, say: Say) -> dict[str, str]:
     if settings.cloud:
         say("--cloud has no effect while the wrong-cloud remedy is off")
     return {}
+
+
+def _after_lost_output(command: Sequence[str], status: int, why: str, say: Say) -> int:
+    """Alone, the command would have met the error itself. Terraform ignores it, and most others fail."""
+    if not why:
+        return status
+    say(f"some of the command's output was lost: {why}")
+    return status or int(not programs.is_part_of_terraform(Path(command[0]).name))
 
 
 def _is_plan_with_changes(command: Sequence[str], status: int) -> bool:

@@ -6,6 +6,7 @@ the same place they share one, which keeps their order. stdin and the controllin
 
 import os
 import socket
+import stat
 import subprocess
 import sys
 import threading
@@ -32,13 +33,14 @@ class Streams(ExitStack):
     def __init__(self, transcript: Transcript) -> None:
         super().__init__()
         self.for_child: dict[int, int] = {}  # the descriptor to give in place of each that is read
+        self.lost_stdout = ""  # why a file did not get all of it
         self._transcript = transcript
 
     def capture(self, command: Sequence[str]) -> None:
         # Python has no stream for a descriptor that was closed when it started.
         opened = [number for number, stream in ((_STDOUT, sys.stdout), (_STDERR, sys.stderr)) if stream]
         for number in opened:
-            if os.isatty(number) and (sys.platform == "win32" or _is_interactive_shell(command)):
+            if _is_left_alone(number, command):
                 continue
             with suppress(OSError):  # with no terminal or process to be had, the stream is left alone
                 is_shared = self.for_child and _lead_to_same_place(_STDOUT, number)
@@ -60,7 +62,7 @@ class Streams(ExitStack):
             process = helper_process([relay.__file__], start_new_session=True, **streams)
         reader = threading.Thread(target=self._read_copy, args=(copy, destination), daemon=True)
         reader.start()
-        self.callback(self._finish, process, copy, reader)
+        self.callback(self._finish, process, copy, reader, destination)
         return inlet
 
     def _terminal_like(self, terminal: int) -> tuple[int, int]:
@@ -72,10 +74,13 @@ class Streams(ExitStack):
     def _read_copy(self, copy: int, stream: int) -> None:
         with suppress(OSError):
             for data in iter(partial(os.read, copy, _READ_BYTES), b""):
-                self._transcript.add(stream, data, time.time())
+                with suppress(Exception):  # if this thread ended, the command would block
+                    self._transcript.add(stream, data, time.time())
         self._transcript.end(stream, time.time())
 
-    def _finish(self, process: subprocess.Popen[bytes], copy: int, reader: threading.Thread) -> None:
+    def _finish(
+        self, process: subprocess.Popen[bytes], copy: int, reader: threading.Thread, stream: int
+    ) -> None:
         self.release()
         with suppress(OSError):
             os.write(copy, relay.FINISH)
@@ -83,7 +88,8 @@ class Streams(ExitStack):
         if not reader.is_alive():
             os.close(copy)
         with suppress(subprocess.TimeoutExpired):
-            process.wait(_EXIT_SECONDS)
+            if (errno := process.wait(_EXIT_SECONDS)) > 0 and stream == _STDOUT and _is_file(stream):
+                self.lost_stdout = os.strerror(errno)
 
 
 def _copy_channel() -> tuple[int, int]:
@@ -98,7 +104,19 @@ def _lead_to_same_place(one: int, other: int) -> bool:
     return bool(os.fstat(one).st_ino) and os.path.sameopenfile(one, other)
 
 
+def _is_file(descriptor: int) -> bool:
+    return stat.S_ISREG(os.fstat(descriptor).st_mode)
+
+
+def _is_left_alone(stream: int, command: Sequence[str]) -> bool:
+    if os.isatty(stream):
+        return sys.platform == "win32" or _is_interactive_shell(command)
+    # No pipe can stand in for a device such as /dev/full.
+    found = os.fstat(stream)
+    return stat.S_ISCHR(found.st_mode) and found.st_rdev != Path(os.devnull).stat().st_rdev
+
+
 def _is_interactive_shell(command: Sequence[str]) -> bool:
     """It controls its jobs through stderr, which therefore has to be the controlling terminal."""
-    has_script = any(not word.startswith("-") for word in command[1:])
-    return programs.is_shell(Path(command[0]).name) and not has_script
+    last = next((word for word in reversed(command) if not word.startswith("-")), "")
+    return programs.is_shell(Path(last).name) and os.isatty(0)

@@ -17,10 +17,11 @@ from tfmedic.catalog import vault
 NAME = "output"
 _MOST_RECENT_BYTES = 8 << 20
 _MOST_EARLIER_BYTES = 8 << 20
-_PART_BYTES = 16 << 10
+_PART_BYTES = 32 << 10
 _LONGEST_LINE_BYTES = 1 << 20
 _TIME_STEP_SECONDS = 0.01
 _TIME_BYTES = 100  # what noting one takes
+_LINE_BYTES = 100  # the time to explain the output goes by its lines
 _ERROR = re.compile(rb'Error: |"@level": ?"error"|panic: |\* Failed to execute')
 
 
@@ -32,7 +33,7 @@ class _Part:
 
     @property
     def size(self) -> int:
-        return len(self.text) + _TIME_BYTES * len(self.times)
+        return len(self.text) + _LINE_BYTES * self.lines + _TIME_BYTES * len(self.times)
 
 
 class Transcript:
