@@ -169,6 +169,15 @@ def test_in_plain_http_no_server_gets_a_request_for_another(world, turns):
     assert b"for-the-second" not in receive(first.peers[0], 1000)
 
 
+def test_in_plain_http_a_response_with_no_length_ends(world):
+    def answer(peer):
+        peer.sendall(b"HTTP/1.0 200 OK\r\n\r\nto the end")
+        peer.shutdown(socket.SHUT_WR)
+
+    server = world.serve(answer, tls=None)
+    assert world.wrap().ask_plainly(f"http://localhost:{server.port}/") == (200, b"to the end")
+
+
 class TestTunnels:
     @pytest.fixture(params=[[], [ARM]], ids=["other host", "intercepted host"])
     def ends(self, request, world):

@@ -28,7 +28,7 @@ class MessageReader[M: Message]:
 
     def __init__(self, channel: Channel, parser: h11.Connection, most_kept: int) -> None:
         self.message: M | None = None  # set once its head is in
-        self.is_complete = False
+        self.is_complete = self.ends_by_closing = False
         self.unsent = bytearray()
         self.channel = channel
         self._parser = parser
@@ -54,6 +54,7 @@ class MessageReader[M: Message]:
                 self._note(event)
         except h11.RemoteProtocolError as error:
             raise (NotHttp() if data else ConnectionError("EOF")) from error
+        self.ends_by_closing = self.is_complete and not data
         if self.is_complete and (surplus := self._parser.trailing_data[0]):
             del self.unsent[-len(surplus) :]
             self.channel.unread(surplus)

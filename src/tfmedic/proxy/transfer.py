@@ -99,7 +99,9 @@ class Transfer:
         if call.status == SWITCHING_PROTOCOLS:
             return await self._carry_on(answer)
         await self._client.write(answer.take())
-        return await self._finish_upload(answer) and not _ends_connection(self.request, response)
+        # A response with no length ends with its connection.
+        is_last = answer.ends_by_closing or _ends_connection(self.request, response)
+        return await self._finish_upload(answer) and not is_last
 
     def close(self) -> None:
         self.on_client_left = lambda: None
