@@ -10,6 +10,8 @@ from lab.services.vault import start_empty_vault
 from lab.terraform import AWS, VAULT
 
 REQUEST_IDS = {r"(?<=RequestID: )[\w-]+": "<request>"}
+# The one difference in wording that is by design: see "Hosts that cannot be reached" in docs/transparency.md.
+AROUND_THE_DIAL_ERROR = {r"(?<=GetCallerIdentity, ).*(?=dial tcp)": "", r" \(from tfmedic: [^)]*\)": ""}
 
 
 class _ReadOnlyAccount(Fake):
@@ -81,14 +83,14 @@ def fails_aws_wrong_key(stage: Stage) -> Steps:
     yield _aws_apply(stage, "SignatureDoesNotMatch")
 
 
-@scenario()
+@scenario(masks=AROUND_THE_DIAL_ERROR)
 def fails_aws_unknown_host(stage: Stage) -> Steps:
     """The provider gives up at once on this error, and retries most others for twenty minutes."""
     _point_aws_at(stage, _unknown_address(stage))
     yield _aws_apply(stage, "no such host")
 
 
-@scenario()
+@scenario(masks=AROUND_THE_DIAL_ERROR)
 def fails_aws_connection_refused(stage: Stage) -> Steps:
     _point_aws_at(stage, _closed_address(stage))
     yield Step("apply", stage.terraform(AWS, "aws-impatient", "aws-group").apply, 1, "connection refused")

@@ -19,7 +19,7 @@ from tfmedic.inject.replies import in_form
 from tfmedic.proxy.dialer import Unreachable
 from tfmedic.proxy.peers import Peer
 
-_ATTEMPT = re.compile(r"attempt=(\d{1,4})")
+_ATTEMPT = re.compile(r"attempt=(\d{1,4})(?:; max=(\d{1,4}))?")
 _ENDPOINTS = re.compile(r'\bendpoints"?\s*[=:]?\s*[{\[]')
 _URL_HOST = re.compile(r'(?:^|")https?://((?:[a-z0-9-]{1,63}\.)+[a-z0-9-]{1,63})(?=[:/"]|$)')
 _CURL_RETRY = re.compile(r"--retry (\d{1,6})")
@@ -67,7 +67,7 @@ def final_error(request: Request, error: Unreachable) -> Response | None:
     stops, call = programs.stops_on_own_errors(), Call("aws", request)
     found = _ATTEMPT.search(request.headers.get("Amz-Sdk-Request", ""))
     last = stops.unknown_host if error.is_unknown_host else stops.refused if error.is_refused else None
-    if found is None or last is None or int(found[1]) < last:
+    if found is None or last is None or int(found[1]) < min(last, int(found[2] or last)):
         return None
     reply = Reply((), 400, code="HostUnreachable", message=f"{error} (from tfmedic: the host got nothing)")
     return in_form(reply, call, time.time()) if form_of(call) else Response.make(400, reply.message)
