@@ -64,6 +64,11 @@ class TestOwnTrust:
         before = f"NODE_EXTRA_CA_CERTS={world.authority.certificate_file}"
         assert status_of(world, "terraform-provider-azurerm", before=before) == 200
 
+    @pytest.mark.parametrize(("name", "is_inside"), [("curl", True), ("vault", False)])
+    def test_curls_roots_vouch_for_no_server_of_a_go_program(self, world, name, is_inside):
+        world.environment["CURL_CA_BUNDLE"] = world.environment.pop("SSL_CERT_FILE")
+        assert status_of(world, name) == (200 if is_inside else 401)
+
     def test_an_option_names_a_bundle(self, world):
         assert status_of(world, more=["--cacert", world.authority.certificate_file]) == 401
 

@@ -73,6 +73,11 @@ class TestExplanation:
     def test_a_prompt_that_could_not_be_answered_does(self, world):
         assert rules(world.run(*prints("Error: error asking for approval: EOF\n"))[2])
 
+    @pytest.mark.parametrize(("then", "is_failure"), [("", False), (STALE, True)])
+    def test_status_2_after_a_plan_that_a_script_made(self, world, then, is_failure):
+        plan = "Plan: 1 to add, 0 to change, 0 to destroy.\n"
+        assert bool(world.run(*prints(plan + then, status=2))[2]["report"]) == is_failure
+
     def test_an_error_in_a_run_that_succeeds_gets_none(self, world):
         assert world.run(*prints(LOCKED, status=0))[2]["report"] is None
 
@@ -257,6 +262,14 @@ sys.exit(3)
         terminal.type(f"tfmedic run -- {before}bash --norc -i\n")
         terminal.expect("-i\r\n")
         assert b"job control" not in terminal.expect("ready> ")
+
+    def test_ctrl_c_stops_the_script_that_called(self, terminal):
+        terminal.type("""bash -c 'tfmedic run -- sh -c "echo wait$((1+1)); exec sleep 60"; exit 5'\n""")
+        terminal.expect("wait2")
+        terminal.type("\x03")
+        terminal.expect("ready> ")
+        terminal.type("echo status $?\n")
+        terminal.expect("status 130")
 
     def test_after_sigkill_the_command_can_still_print(self, world, terminal):
         code = """

@@ -191,6 +191,13 @@ class TestDebugLog:
         assert "stays-secret" not in kept.read_text()
         assert kept.stat().st_mode & 0o777 == 0o600
 
+    def test_no_variables_value_is_kept(self, world):
+        line = (
+            '[INFO]  CLI args: []string{"terraform", "plan", "-var", "a=hunter2", "-var=b=hunter2", "-json"}'
+        )
+        world.run("--keep-log=kept.log", "--", "echo", line)
+        assert (world.folder / "kept.log").read_text() == line.replace("hunter2", "***") + "\n"
+
     @pytest.mark.parametrize(
         ("words", "is_kept"),
         [("output -raw a", False), ("-chdir=a state pull", False), ("apply output.tfplan", True)],
@@ -198,6 +205,17 @@ class TestDebugLog:
     def test_the_values_that_a_command_prints_are_not_kept(self, world, words, is_kept):
         world.run("--keep-log=kept.log", "--", *world.terraform, "sh", "-c", "echo hunter2", *words.split())
         assert ("hunter2" in (world.folder / "kept.log").read_text()) == is_kept
+
+
+@pytest.mark.parametrize(("option", "status"), [("-detailed-exitcode", 1), ("-json", 2)])
+def test_our_own_refusal_never_reads_as_a_plan_with_changes(world, option, status):
+    assert world.start("--", "no-such-terraform", "plan", option).wait(PATIENCE) == status
+
+
+def test_a_script_needs_no_first_line(world):
+    (script := world.folder / "deploy").write_text('exit "$1"')
+    script.chmod(0o700)
+    assert world.run("--", "./deploy", "9")[0] == 9
 
 
 def test_the_descriptor_limit_is_raised_for_tfmedic_alone(world):

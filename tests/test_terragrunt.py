@@ -109,3 +109,13 @@ def test_nor_when_the_output_names_no_unit():
 def test_all_units_passing():
     text = interleave(unit_lines(PASSING, "app", "pretty"), unit_lines(PASSING, "db", "pretty"))
     assert explain("10:00:00.000 INFO   Unit queue\n" + text).outcome == "succeeded"
+
+
+def test_colour_inside_json_records_is_removed():
+    lines = [
+        "\x1b[31m╷\x1b[0m",
+        "\x1b[31m│\x1b[0m \x1b[1mError: \x1b[0mSaved plan is stale",
+        "\x1b[31m╵\x1b[0m",
+    ]
+    text = "".join(FORMATS["json"]("STDERR", "db", line) + "\n" for line in lines)
+    assert only_finding(text).facts["message"] == "Saved plan is stale"

@@ -186,6 +186,7 @@ class World(ExitStack):
     @cached_property
     def terraform(self):
         """Words that make tfmedic take the command after them for Terraform itself."""
+        (self.folder / "versions.tf").write_text("terraform {}")
         return self.program("terraform", "sh"), "-c", 'exec "$@"', "terraform"
 
     @property

@@ -1,7 +1,7 @@
 """What is known of the programs that run under `tfmedic run`. The data is in programs.toml."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 from msgspec import Struct
@@ -19,6 +19,7 @@ class _File(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     terraform: str
     terragrunt: str
     prints_values: str
+    other_go: str
     shell: str
     provider: str
     reads_certificates: str
@@ -48,7 +49,7 @@ def provider_of(name: str) -> str:
 
 
 def is_part_of_terraform(name: str) -> bool:
-    """Terraform, Terragrunt or a provider. All are written in Go."""
+    """Terraform, Terragrunt or a provider."""
     return is_terraform(name) or bool(provider_of(name) or re.fullmatch(_file().terragrunt, name))
 
 
@@ -62,6 +63,15 @@ def ignores_ca_variables(name: str) -> bool:
 
 def is_trust_option(program: str, option: str) -> bool:
     return " " not in option and bool(re.fullmatch(_file().trust_options, f"{program} {option}"))
+
+
+def has_detailed_status(command: Sequence[str], environment: Mapping[str, str]) -> bool:
+    extra = (value for name, value in environment.items() if name.startswith("TF_CLI_ARGS"))
+    return any("-detailed-exitcode" in text for text in (*command, *extra))
+
+
+def is_written_in_go(name: str) -> bool:
+    return is_part_of_terraform(name) or bool(re.fullmatch(_file().other_go, name))
 
 
 def prints_values(command: Sequence[str]) -> bool:

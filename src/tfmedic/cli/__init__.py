@@ -86,6 +86,10 @@ def _discard(stream: TextIO) -> None:
 
 
 def _refuse(reason: str) -> NoReturn:
+    from tfmedic.catalog import programs
+
     with suppress(OSError):
         click.echo(f"tfmedic: {inert(' '.join(reason.split()))}", err=True)
-    sys.exit(_UNUSABLE_INPUT)
+    # Whoever asks Terraform for its detailed status takes 2 for a plan that succeeded.
+    is_plan = sys.argv[1:2] == ["run"] and programs.has_detailed_status(sys.argv, os.environ)
+    sys.exit(1 if is_plan else _UNUSABLE_INPUT)

@@ -1,4 +1,5 @@
 import os
+import signal
 from contextlib import suppress
 from itertools import combinations, pairwise
 from pathlib import Path
@@ -106,12 +107,16 @@ def run(command: tuple[str, ...], **options: Any) -> int:
     # The proxy takes longer to import than `explain` takes to run.
     from tfmedic.run.session import run_command
 
-    summary = run_command(command, directory, settings, say)
+    summary, died_of_ctrl_c = run_command(command, directory, settings, say)
     if settings.summary:
         _save(dumps(summary), settings.summary, "w")
     for line in summary_lines(summary):
         say(line)
     _explain(summary, settings, directory)
+    if died_of_ctrl_c:
+        # A calling script stops only if its command dies of the signal.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGINT)
     return summary.exit_status
 
 

@@ -16,17 +16,16 @@ def is_healed(peer: Peer) -> bool:
     """Under Terraform only its own parts are: a provisioner's tools are left alone."""
     if programs.reads_certificates(peer.name) or programs.ignores_ca_variables(peer.name):
         return False
-    return is_terraforms(peer) or not any(map(programs.is_part_of_terraform, peer.ancestors))
-
-
-def is_terraforms(peer: Peer) -> bool:
-    return programs.is_part_of_terraform(peer.name)
+    is_part = programs.is_part_of_terraform
+    return is_part(peer.name) or not any(map(is_part, peer.ancestors))
 
 
 def accepts_our_ca(peer: Peer, service: Service, trust: Trust, proxy_url: str) -> bool:
     """As far as its variables, options and settings show."""
     has_our_variables = proxy_url in peer.environment.values()
-    if has_our_variables and not trust.reaches(peer.environment, service, is_terraforms(peer)):
+    if has_our_variables and not trust.reaches(
+        peer.environment, service, programs.is_written_in_go(peer.name)
+    ):
         return False
     words = [part for argument in peer.arguments for part in argument.split("=", 1)]
     given = (value for option, value in pairwise(words) if programs.is_trust_option(peer.name, option))

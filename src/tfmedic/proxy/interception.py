@@ -115,9 +115,7 @@ class _Connection(Passthrough):
         return False
 
     def _roots(self, service: Service | None) -> Roots:
-        return lambda: self._run.trust.for_upstream(
-            service, bool(self._peer and clients.is_terraforms(self._peer))
-        )
+        return lambda: self._run.trust.for_upstream(service, programs.is_written_in_go(self._name))
 
     async def _hello(self, host: str) -> TlsChannel | None:
         """None unless the client begins TLS, and can speak HTTP/1 in it."""
@@ -163,7 +161,7 @@ class _Connection(Passthrough):
 
     async def _refuse(self, host: str, port: int, error: Unreachable) -> None:
         run, peer = self._run, self._peer
-        if not (peer and clients.is_terraforms(peer)):  # Go shows the reason itself
+        if not programs.is_written_in_go(self._name):  # Go shows the reason itself
             run.notices.say_once(f"cannot reach {host}: {error}")
         can_answer = peer and run.authority.can_vouch_for(host) and unreachable.needs_own_error(peer)
         is_lasting = error.is_unknown_host or error.is_refused

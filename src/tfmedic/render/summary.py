@@ -33,9 +33,7 @@ def summary_lines(summary: Summary) -> list[str]:
     if lines and summary.sent:
         lines[-1] += f"; sent {counted(len(summary.sent), 'request')}, waited {summary.waited_seconds:.0f} s"
     if summary.report and not summary.report.findings:
-        lines.append(
-            f"the command exited with {summary.exit_status}, and neither its output nor its traffic says why"
-        )
+        lines.append(f"the command exited with {summary.exit_status}, and tfmedic has nothing to add")
     return [*map(_injection_line, summary.injections), *lines]
 
 

@@ -5,6 +5,7 @@ process group, as from a terminal, has reached it already; one to tfmedic alone,
 has not. Nothing in a signal tells the two apart, so a witness process in the same group is asked.
 """
 
+import errno
 import os
 import secrets
 import signal
@@ -14,6 +15,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from types import FrameType
+from typing import Any
 
 from tfmedic.errors import InputError
 from tfmedic.proxy.listener import allow_all_descriptors
@@ -37,7 +39,7 @@ class Child:
     """While this is entered, a signal does not end tfmedic, which has to clean up after the command."""
 
     def __init__(self, on_stop_signal: Callable[[], None], tell: Tell = lambda **_: None) -> None:
-        self.was_interrupted = False
+        self.was_interrupted = self.died_of_ctrl_c = False
         self._on_stop_signal = on_stop_signal
         self._tell = tell
         self._family: Family | None = None
@@ -56,7 +58,7 @@ class Child:
         with self._witnessed(), self._handling_signals():
             try:
                 # Open descriptors pass, as for -var-file=<(...). Python's own are not inheritable.
-                self._process = subprocess.Popen(
+                self._process = _start(
                     command,
                     env={**environment, MARK: mark},
                     close_fds=False,
@@ -78,6 +80,7 @@ class Child:
             if self._family and (self.was_interrupted or -status in STOP_SIGNALS):
                 self._see_out(self._family, status)
             self._tell(family=None)
+        self.died_of_ctrl_c = status == -signal.SIGINT and not self._passed_on and _is_in_foreground()
         return 128 - status if status < 0 else status
 
     def _see_out(self, family: Family, status: int) -> None:
@@ -142,6 +145,22 @@ class Child:
                 return False
             return process.returncode is not None or _is_in_our_group(process.pid)
         return False
+
+
+def _is_in_foreground() -> bool:
+    with suppress(OSError), open(os.ctermid(), "rb", 0) as terminal:  # noqa: PTH123
+        return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+    return False
+
+
+def _start(command: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
+    try:
+        return subprocess.Popen(command, **options)
+    except OSError as error:
+        if error.errno != errno.ENOEXEC or sys.platform == "win32":
+            raise
+    # A shell runs a script that has no #! line itself.
+    return subprocess.Popen(["/bin/sh", "-c", 'exec "$@"', "sh", *command], **options)
 
 
 def _is_in_our_group(process: int) -> bool:

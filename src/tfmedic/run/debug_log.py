@@ -17,6 +17,7 @@ from tfmedic.model.run import Run
 NAME = "TF_LOG"  # of the private one, in evidence
 _USERS_CHOICE = ("TF_LOG", "TF_LOG_CORE", "TF_LOG_PROVIDER", "TF_LOG_PATH")
 _STARTS_PROGRAMS = re.compile(r'\blocal-exec\b|\bdata"?\s*:?\s*\{?\s*"?external\b|"external"\s*:\s*\{')
+_DECLARES = re.compile(r"\b(?:resource|data|module|terraform|variable|output)\b")
 # Lines of the Vault provider's own dumps, which it writes whether or not Vault is intercepted.
 _VAULT_READ = re.compile(rb"GET (/v1/[^\s?]+)\S* HTTP/")
 _TIME = re.compile(rb"\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-][\d:]+)")
@@ -96,5 +97,6 @@ def _is_sole_reader(program: str, environment: Mapping[str, str], directory: Pat
                 return False
     except (OSError, RuntimeError):
         return False
-    texts = texts_with_modules(directory, environment.get("TF_DATA_DIR", ""))
-    return not any(map(_STARTS_PROGRAMS.search, texts))
+    # A saved plan brings its own configuration, which may be all there is.
+    texts = list(texts_with_modules(directory, environment.get("TF_DATA_DIR", "")))
+    return any(map(_DECLARES.search, texts)) and not any(map(_STARTS_PROGRAMS.search, texts))

@@ -1,5 +1,6 @@
 """The file of `run --keep-log`: the debug log, if there is one, and then the command's output, redacted."""
 
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,6 +13,10 @@ from tfmedic.render.redacted import inert_bytes
 from tfmedic.run.debug_log import DebugLog
 from tfmedic.run.files import replace_file
 from tfmedic.run.transcript import Transcript
+
+# Only the configuration knows which variables are sensitive, and Terraform logs its arguments.
+_ARGUMENTS = re.compile(rb"(?m)^.*(?:CLI (?:command )?args: |TF_CLI_ARGS\w* value: ).*")
+_VARIABLE = re.compile(rb"""(-var(?:=|", "| ++\\?["']?)[\w-]++=)(?:[^"\\]|\\.)*+""")
 
 
 def keep_log(path: Path, log: DebugLog, transcript: Transcript | None, say: Say) -> dict[str, int]:
@@ -27,7 +32,7 @@ def keep_log(path: Path, log: DebugLog, transcript: Transcript | None, say: Say)
             starts[name] = lines
             for block in map(inert_bytes, redactor.blocks(index)):
                 lines += block.count(b"\n")
-                yield block
+                yield _ARGUMENTS.sub(lambda line: _VARIABLE.sub(rb"\1***", line[0]), block)
 
     try:
         with ExitStack() as opened:

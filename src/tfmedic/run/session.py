@@ -39,8 +39,10 @@ _INJECTION_WARNING = (
 )
 
 
-def run_command(command: Sequence[str], directory: Path, settings: Settings, say: Say) -> Summary:
-    """`directory` holds the configuration."""
+def run_command(
+    command: Sequence[str], directory: Path, settings: Settings, say: Say
+) -> tuple[Summary, bool]:
+    """`directory` holds the configuration. Also returns whether Ctrl-C killed the command."""
     environment = dict(os.environ)
     journal, output = Journal(time.time, say), Transcript()
     _check_usable(settings, environment)
@@ -73,12 +75,12 @@ def run_command(command: Sequence[str], directory: Path, settings: Settings, say
             seen = Witnessed(output, log, list(journal.exchanges), directory)
             if proxy and settings.record:
                 record_run(settings.record, proxy.recording, seen, say)
-            shown = None if status == 0 and programs.prints_values(command) else output
+            shown = None if _may_have_printed_values(command, status) else output
             starts = keep_log(settings.keep_log, log, shown, say) if settings.keep_log else {}
         report = None
-        if status != 0 and not child.was_interrupted and not _is_plan_with_changes(command, status):
-            report = _explain(seen, settings, starts, say)
-        return Summary(
+        if status != 0 and not child.was_interrupted:
+            report = _explain(command, status, seen, settings, starts, say)
+        summary = Summary(
             schema=1,
             exit_status=status,
             proxied=proxy is not None,
@@ -89,6 +91,7 @@ def run_command(command: Sequence[str], directory: Path, settings: Settings, say
             injections=proxy.injector.injections if proxy else [],
             report=report,
         )
+        return summary, child.died_of_ctrl_c
 
 
 def _check_usable(settings: Settings, environment: Mapping[str, str]) -> None:
@@ -161,14 +164,32 @@ def _after_lost_output(command: Sequence[str], status: int, why: str, say: Say) 
     return status or int(not programs.is_part_of_terraform(Path(command[0]).name))
 
 
-def _is_plan_with_changes(command: Sequence[str], status: int) -> bool:
-    extra = (value for name, value in os.environ.items() if name.startswith("TF_CLI_ARGS"))
-    return status == _HAS_CHANGES and any("-detailed-exitcode" in text for text in (*command, *extra))
+def _is_plan_with_changes(command: Sequence[str], status: int, seen: Witnessed) -> bool:
+    if status != _HAS_CHANGES:
+        return False
+    if programs.has_detailed_status(command, os.environ):
+        return True
+    runs = seen.runs()  # a script hides the option
+    return any(run.planned for run in runs) and not any(run.diagnostics or run.failure for run in runs)
 
 
-def _explain(seen: Witnessed, settings: Settings, starts: Mapping[str, int], say: Say) -> Report | None:
+def _may_have_printed_values(command: Sequence[str], status: int) -> bool:
+    """Terraform prints none when it fails, but a script may fail later."""
+    is_script = not programs.is_written_in_go(Path(command[0]).name)
+    return programs.prints_values(command) and (status == 0 or is_script)
+
+
+def _explain(
+    command: Sequence[str],
+    status: int,
+    seen: Witnessed,
+    settings: Settings,
+    starts: Mapping[str, int],
+    say: Say,
+) -> Report | None:
     try:
-        report = explain_failure(seen, settings.catalogue)
+        is_failure = not _is_plan_with_changes(command, status, seen)
+        report = explain_failure(seen, settings.catalogue) if is_failure else None
         return report and with_lasting_places(report, seen.output, settings.keep_log, starts)
     except Exception as error:  # the command's exit status has to come through
         say(f"internal error ({type(error).__name__}) while explaining the failure")
