@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 from tfmedic.catalog import programs
 from tfmedic.logs import hclog
 from tfmedic.logs.json_lines import objects_in
-from tfmedic.logs.wrappers import without_colour
 from tfmedic.patterns import lazy
 
 _LEVEL = "STDOUT|STDERR|TRACE|DEBUG|INFO|WARN|ERROR"
@@ -59,13 +58,7 @@ def split(line: str) -> Line | None:
         return _line(get("time"), get("level"), get("prefix").strip("[] "), get("tf-path"), text)
     for entry in objects_in(line):
         stamp, level, tool, text = (str(entry.get(key, "")) for key in ("time", "level", "tf-path", "msg"))
-        return _line(
-            stamp,
-            level,
-            str(entry.get("working-dir") or entry.get("prefix") or ""),
-            tool,
-            without_colour(text),
-        )
+        return _line(stamp, level, str(entry.get("working-dir") or entry.get("prefix") or ""), tool, text)
     return Line("", "own", line)
 
 

@@ -13,8 +13,8 @@ _ESCAPES = lazy(
     r"|\[[0-9;?]*+[A-Za-z]|\][^\x07\x1b\n]{0,2000}+(?:\x07|\x1b\\))"
 )
 _GITLAB_SECTION = lazy(r"section_(?:start|end):\d++:[^\r\n]{0,200}+\r?")
-# Pasting loses or garbles the escape character. "[1m0s elapsed]" is no colour.
-_PASTED_COLOURS = lazy(r"(?:\ufffd|\^\[|␛|←)?\[(?:[0149]|[349]\d)(?:;\d{1,3}){0,5}m(?!\d+s )")
+# Pasting loses or garbles the escape character, and JSON escapes it. "[1m0s elapsed]" is no colour.
+_PASTED_COLOURS = lazy(r"(?:\ufffd|\\{1,4}u001b|\^\[|␛|←)?\[(?:[0149]|[349]\d)(?:;\d{1,3}){0,5}m(?!\d+s )")
 _UNUSUAL_SPACES = lazy("[\u00a0\u202f]")
 
 _BOM = "\ufeff"
