@@ -30,7 +30,7 @@ def explain(
     # Here, so that the commands that read no log do not wait for these.
     from tfmedic.catalog.lookup import Catalogue
     from tfmedic.diagnose.runs import diagnose
-    from tfmedic.logs.reader import read
+    from tfmedic.inputs import read
     from tfmedic.settings import read_catalogue
 
     if not sources:

@@ -10,6 +10,7 @@ from pathlib import Path
 from tfmedic import __version__
 from tfmedic.bundle.addressee import Addressee, addressee
 from tfmedic.bundle.issue import main_finding, render_issue
+from tfmedic.bundle.omissions import Omissions
 from tfmedic.catalog.lookup import Catalogue
 from tfmedic.diagnose.conversation import Selection, select
 from tfmedic.diagnose.runs import diagnose
@@ -31,6 +32,7 @@ class Bundle:
         # A file's own name can be an identifier.
         self._logs = [f"redacted{f'-{number}' if number > 1 else ''}.log" for number in range(1, sources + 1)]
         self.names = [ISSUE, *self._logs, HAR, PAGE]
+        self.omissions = Omissions()
         self._may_overwrite = may_overwrite
         if folder.exists() and not folder.is_dir():
             raise InputError(f"{folder} is not a folder")
@@ -59,14 +61,15 @@ class Bundle:
             with (draft / name).open("wb") as file:
                 file.writelines(map(inert_bytes, redactor.blocks(index)))
         reading = _read_by_name(draft, self._logs, run)
-        report = diagnose(*reading, catalogue)
-        to = addressee(main_finding(report))
-        (draft / PAGE).write_text(render_page(reading, report), encoding="utf-8")
         exchanges = mask_exchanges([exchange for _, exchange in select(reading.runs, Selection())[0]])
         har = render_har(exchanges, __version__, reading.runs, has_pseudonyms=bool(redactor.identifiers))
         with (draft / HAR).open("w", encoding="utf-8") as text:
             text.writelines(har)
-        issue = render_issue(report, to, reading.runs, exchanges, self.names[1:])
+        self.omissions.remove_command_lines(reading.runs)
+        report = diagnose(*reading, catalogue)
+        to = addressee(main_finding(report))
+        (draft / PAGE).write_text(render_page(reading, report), encoding="utf-8")
+        issue = render_issue(report, to, reading.runs, exchanges, self.names[1:], self.omissions)
         (draft / ISSUE).write_text(issue, encoding="utf-8")
         return to
 

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 import click
+from msgspec import structs
 
 from tfmedic import __version__
 from tfmedic.bundle.addressee import Addressee
+from tfmedic.bundle.omissions import Omissions, without_command_lines
 from tfmedic.model.http import Exchange
 from tfmedic.model.report import Finding, Report
 from tfmedic.model.run import Run
@@ -29,7 +31,12 @@ def main_finding(report: Report) -> Finding | None:
 
 
 def render_issue(
-    report: Report, to: Addressee, runs: Sequence[Run], exchanges: Sequence[Exchange], files: Sequence[str]
+    report: Report,
+    to: Addressee,
+    runs: Sequence[Run],
+    exchanges: Sequence[Exchange],
+    files: Sequence[str],
+    omissions: Omissions,
 ) -> str:
     finding = main_finding(report)
     opening = [f"# {_title(finding)}", _routing(to, finding), "## Versions", _versions(runs)]
@@ -40,7 +47,7 @@ def render_issue(
     closing += ["## Attached", *_attachments(files)]
     room = MOST_BYTES - len("\n\n".join(opening + closing).encode())
     proof = []
-    for block in _proof(finding, exchanges) if finding else ():
+    for block in _proof(finding, exchanges, omissions) if finding else ():
         room -= len(block.encode()) + 2
         if room > 0:
             proof.append(block)
@@ -109,7 +116,7 @@ def _actual(finding: Finding, report: Report) -> Iterator[str]:
         yield "\n".join(f"- {_short(other.summary)} ({other.cause})" for other in others[:_MOST_LISTED])
 
 
-def _proof(finding: Finding, exchanges: Sequence[Exchange]) -> Iterator[str]:
+def _proof(finding: Finding, exchanges: Sequence[Exchange], omissions: Omissions) -> Iterator[str]:
     by_place = {(exchange.place.file, exchange.place.line): exchange for exchange in exchanges}
     yield "## Evidence"
     shown: list[Exchange] = []
@@ -118,9 +125,10 @@ def _proof(finding: Finding, exchanges: Sequence[Exchange]) -> Iterator[str]:
         yield f"**{inline(wording.place(item))}:** {_short(item.note)}"
         if exchange and exchange not in shown and len(shown) < _MOST_EXCHANGES:
             shown.append(exchange)
-            yield fenced(_dump(exchange), "http")
+            yield fenced(_dump(omissions.cited_only(exchange, finding)), "http")
         else:
-            yield fenced(wording.gist(item, finding, _LONGEST_LINE // 2), "text")
+            safe = structs.replace(item, text=without_command_lines(item.text))
+            yield fenced(wording.gist(safe, finding, _LONGEST_LINE // 2), "text")
 
 
 def _dump(exchange: Exchange) -> str:

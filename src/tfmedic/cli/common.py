@@ -10,7 +10,8 @@ from pathlib import Path
 
 import click
 
-from tfmedic.logs.reader import Reading, read
+from tfmedic.inputs import read
+from tfmedic.logs.reader import Reading
 from tfmedic.logs.source import Progress
 from tfmedic.model.report import Report
 from tfmedic.redact.text import mask_text

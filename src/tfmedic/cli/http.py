@@ -56,7 +56,7 @@ def http(
     numbered, total = select(runs, Selection(failed, host, statuses, resource, number))
     if number is not None and number > total:
         raise click.UsageError(f"there is no exchange {number}: the input holds {total}")
-    masker = Masker(exchange for each in runs for exchange in each.exchanges)
+    masker = Masker((exchange for each in runs for exchange in each.exchanges), runs)
     numbered = [(position, masker.exchange(exchange)) for position, exchange in numbered]
     if form == "har":
         sys.stdout.writelines(render_har((exchange for _, exchange in numbered), __version__, runs))

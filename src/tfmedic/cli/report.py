@@ -42,7 +42,8 @@ def report(
         redactor = Redactor(sources, keep_ids, also, progress)
     with redactor:
         to = bundle.write(redactor, run, catalogue)
-    for line in count_lines(redactor.secrets, None if keep_ids and not also else redactor.identifiers):
+    identifiers = None if keep_ids and not also else redactor.identifiers
+    for line in count_lines(redactor.secrets, identifiers, bundle.omissions.counts):
         click.echo(f"tfmedic: {line}", err=True)
     click.echo(inert(f"Wrote {', '.join(bundle.names)} to {folder}"))
     click.echo(inert(f"Send {Path(folder, ISSUE)} to: {to.where}\n{to.why}" if to.where else to.why))

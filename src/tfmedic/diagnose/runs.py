@@ -72,11 +72,11 @@ def _with_configuration(
 
 
 def error_cases(run: Run) -> list[Case]:
-    return build_cases(run, Traffic(run.exchanges), reported_errors(run) or _hearsay(run))
+    return build_cases(run, Traffic(run), reported_errors(run) or _hearsay(run))
 
 
 def _diagnose_run(run: Run, catalogue: Catalogue, trust_hearsay: bool) -> _Result:
-    traffic = Traffic(run.exchanges)
+    traffic = Traffic(run)
     reported = reported_errors(run)
     reported += [] if run.success else unreported.failed_creates(run, reported)
     if reported:

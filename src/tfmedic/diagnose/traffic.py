@@ -6,13 +6,15 @@ from functools import cached_property
 
 from tfmedic.catalog import requests
 from tfmedic.model.http import Exchange
+from tfmedic.model.run import Run
 from tfmedic.redact.http import Masker
 
 
 class Traffic:
-    def __init__(self, exchanges: list[Exchange]) -> None:
-        self.exchanges = exchanges
-        self.failed = [exchange for exchange in exchanges if exchange.failed]
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self.exchanges = run.exchanges
+        self.failed = [exchange for exchange in run.exchanges if exchange.failed]
 
     @cached_property
     def _positions(self) -> dict[Exchange, int]:
@@ -39,7 +41,8 @@ class Traffic:
     @cached_property
     def masker(self) -> Masker:
         """An error can quote what was sent, and there a secret has lost the name that showed it to be one."""
-        return Masker(e for e in self.exchanges if e.request.body or (e.succeeded and e.response.body))
+        with_bodies = (e for e in self.exchanges if e.request.body or (e.succeeded and e.response.body))
+        return Masker(with_bodies, [self._run])
 
     def position(self, exchange: Exchange) -> int:
         return self._positions[exchange]

@@ -39,8 +39,8 @@ class Keeping(NamedTuple):
     """By default only what a diagnosis reads is kept: the bodies of writes and of failures, and the headers
     of failures other than 404."""
 
-    whole: bool = False
-    # Is shown each half in place of its being kept. The last argument says whether it is the response.
+    whole: bool | None = False  # None keeps nothing
+    # Is shown each half. The last argument says whether it is the response.
     witness: Callable[[Exchange, Place, Dump, bool], None] | None = None
     # If given, a dialect that names its calls may leave out those that do not match.
     operations: re.Pattern[str] | None = None
@@ -132,7 +132,7 @@ class Conversation:
         elif isinstance(half, _Request):
             if self._witness:
                 self._witness(half.exchange, half.exchange.place, half.dump, False)
-            elif self._whole or half.exchange.method not in READ_METHODS:
+            if self._whole or (self._whole is not None and half.exchange.method not in READ_METHODS):
                 half.exchange.request = self._load(half.dump, headers=False)
             self._send(lane, half.exchange)
         elif not lane.waiting and (first := self._retryable.pop(key, None)):
@@ -211,11 +211,12 @@ class Conversation:
         exchange.url = reply.url or exchange.url
         if self._witness:
             self._witness(exchange, reply.place, reply.dump, True)
-        elif self._whole or reply.status >= 400 or exchange.method not in READ_METHODS:
+        is_telling = reply.status >= 400 or exchange.method not in READ_METHODS
+        if self._whole or (self._whole is not None and is_telling):
             exchange.response = self._load(reply.dump, headers=reply.status >= 400 and reply.status != 404)
 
     def _load(self, dump: Dump, headers: bool) -> Payload:
-        payload = dump(headers or self._whole)
+        payload = dump(headers or bool(self._whole))
         usual = limits.MAX_BODY_CHARS if self._whole else _KEPT_BODY_CHARS
         most = usual if self._room >= 0 else _SHORT_BODY_CHARS
         body = payload.body

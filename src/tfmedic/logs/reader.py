@@ -1,16 +1,18 @@
 """Reads the inputs, picks one run from each, and merges them."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, Protocol
 
 from tfmedic.errors import InputError
 from tfmedic.logs.feeder import read_streams
-from tfmedic.logs.pairing import Keeping
+from tfmedic.logs.pairing import Dump, Keeping
 from tfmedic.logs.reconcile import reconcile
 from tfmedic.logs.runs import RunBuilder
 from tfmedic.logs.source import Progress, Source, name_of, read_blocks
+from tfmedic.logs.stream import Stream
 from tfmedic.logs.wrappers import unwrap
-from tfmedic.model.run import Run
+from tfmedic.model.http import Exchange, Place
+from tfmedic.model.run import Run, Secrets
 
 # Pipelines run these after the step that matters, with the same TF_LOG_PATH.
 _BYSTANDERS = frozenset({"output", "show", "version", "providers", "state", "workspace", "fmt", "graph"})
@@ -21,12 +23,24 @@ class Reading(NamedTuple):
     notes: list[str]
 
 
+class Watcher(Protocol):
+    """Is shown the text and the traffic as they are read."""
+
+    @property
+    def secrets(self) -> Secrets: ...
+
+    def through(self, blocks: Iterable[str]) -> Iterator[str]: ...
+
+    def witness(self, exchange: Exchange, place: Place, dump: Dump, is_response: bool, /) -> None: ...
+
+
 def read(
     sources: Sequence[Source],
     *,
     whole: bool = False,
     run: int | None = None,
     progress: Progress | None = None,
+    watcher: Watcher | None = None,
 ) -> Reading:
     """`whole` keeps every header and body. `run` counts from 1; the default is each file's last."""
     by_unit: dict[str, Run] = {}
@@ -34,7 +48,7 @@ def read(
     most_runs = 1
     for source in sources:
         name = name_of(source)
-        for stream in read_streams(name, unwrap(read_blocks(source, progress)), Keeping(whole)):
+        for stream in _streams(source, whole, watcher, progress):
             candidates = _working_runs(stream.builder)
             most_runs = max(most_runs, len(candidates))
             index = _choose(candidates, run, stream.builder.is_document)
@@ -51,10 +65,10 @@ def read(
     return Reading(list(by_unit.values()), notes)
 
 
-def read_every_failure(source: Source) -> list[Run]:
+def read_every_failure(source: Source, watcher: Watcher | None = None) -> list[Run]:
     """Of each unit, every run that has errors, or else its last: a script may start Terraform many times."""
     chosen = []
-    for stream in read_streams(name_of(source), unwrap(read_blocks(source)), Keeping()):
+    for stream in _streams(source, False, watcher):
         runs = _working_runs(stream.builder)
         for index, run in enumerate(runs):
             run.earlier_runs, run.later_runs = runs[:index], runs[index + 1 :]
@@ -70,6 +84,18 @@ def merged(logged: Run, printed: Run) -> Run:
     run.unit = printed.unit
     reconcile(run)
     return run
+
+
+def _streams(
+    source: Source, whole: bool, watcher: Watcher | None, progress: Progress | None = None
+) -> list[Stream]:
+    blocks = unwrap(read_blocks(source, progress))
+    if watcher is None:
+        return read_streams(name_of(source), blocks, Keeping(whole))
+    streams = read_streams(name_of(source), watcher.through(blocks), Keeping(whole, watcher.witness))
+    for run in (run for stream in streams for run in stream.builder.runs):
+        run.secrets = watcher.secrets
+    return streams
 
 
 def _working_runs(builder: RunBuilder) -> list[Run]:

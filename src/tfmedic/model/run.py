@@ -1,8 +1,9 @@
 """What a log says about one run of Terraform or a tool like it, before anything is judged."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, Protocol
 
 from msgspec import Struct, field
 
@@ -51,6 +52,12 @@ class StateMark(Struct):
     dropped: Place | None = None
 
 
+class Secrets(Protocol):
+    """The values that an input has shown to be secret."""
+
+    def occurrences(self, text: bytes) -> Iterator[tuple[int, int]]: ...
+
+
 class Run(Struct, eq=False):
     unit: str = ""  # Terragrunt's name for the module
     tool: str = ""  # the command's name: terraform or tofu
@@ -74,6 +81,7 @@ class Run(Struct, eq=False):
     issued_by_vault: list[Evidence] | None = None
     skipped: set[str] = field(default_factory=set)  # what was past a limit, in words for the user
     log_is_complete: bool = False  # the debug log ends with the providers' shutdown
+    secrets: Secrets | None = None  # of all the inputs
 
     @property
     def has_errors(self) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from msgspec import structs
 
 from tfmedic.model.http import Exchange, Header, Payload
+from tfmedic.model.run import Run
 from tfmedic.redact.known import KnownSecrets
 from tfmedic.redact.names import is_secret_name
 from tfmedic.redact.spans import MASK, masked, to_bytes, to_text
@@ -17,7 +18,9 @@ _BATCH_CHARS = 1 << 20
 class Masker:
     """Learns from all the exchanges first, since a value can occur before it is seen to be secret."""
 
-    def __init__(self, exchanges: Iterable[Exchange]) -> None:
+    def __init__(self, exchanges: Iterable[Exchange], runs: Iterable[Run] = ()) -> None:
+        """It also masks the secrets that the inputs of `runs` have shown."""
+        self._shown = {run.secrets for run in runs if run.secrets}
         self._known = KnownSecrets()
         self._local: dict[tuple[Exchange, bool], Local] = {}
         self._masked: dict[str, str] = {}  # headers and URLs repeat
@@ -45,6 +48,7 @@ class Masker:
         data = to_bytes(text)
         spans = [span[:2] for span in find_secrets(data)]
         spans += [*self._known.occurrences(data), *(local.occurrences(data) if local else ())]
+        spans += [span for secrets in self._shown for span in secrets.occurrences(data)]
         result = to_text(masked(data, spans)) if spans else text
         if local is None:
             self._masked[text] = result
@@ -64,8 +68,8 @@ class Masker:
         return Payload(tuple(headers), self.text(payload.body, local))
 
 
-def mask_exchanges(exchanges: list[Exchange]) -> list[Exchange]:
-    return list(map(Masker(exchanges).exchange, exchanges))
+def mask_exchanges(exchanges: list[Exchange], runs: Iterable[Run] = ()) -> list[Exchange]:
+    return list(map(Masker(exchanges, runs).exchange, exchanges))
 
 
 def mask_header(header: Header, mask: Callable[[str], str] = mask_text) -> Header:

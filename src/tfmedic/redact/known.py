@@ -19,6 +19,24 @@ _WORD_CHARS = 12
 _PIECE = 64
 _TIME_OR_VERSION = lazy(r"v?\d[\d:.TZ +-]*+")
 _ESCAPE_BEFORE = lazy(rb"(?:\\[nrt]|%[0-9A-F]{2}|\\u[0-9a-f]{4})\Z")
+# A name and its value, or a private key, can reach over the end of a block by this much.
+_OVERLAP_BYTES = 5000
+_KEY_BYTES = 16_000
+
+
+class Windows:
+    """Gives each block of an input with the end of those before it."""
+
+    def __init__(self) -> None:
+        self._before = b""
+
+    def next(self, block: bytes) -> bytes:
+        window = self._before + block
+        reach = _KEY_BYTES if b"-----BEGIN" in window[-_KEY_BYTES:] else _OVERLAP_BYTES
+        self._before = (
+            window[window.find(b"\n", len(window) - reach) + 1 :] if len(window) > reach else window
+        )
+        return window
 
 
 class KnownSecrets:

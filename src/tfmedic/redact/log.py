@@ -18,15 +18,12 @@ from tfmedic.logs.wrappers import unwrap, without_colour
 from tfmedic.model.http import Exchange, Place
 from tfmedic.redact.asked import Asked
 from tfmedic.redact.ids import Ids
-from tfmedic.redact.known import KnownSecrets
+from tfmedic.redact.known import KnownSecrets, Windows
 from tfmedic.redact.owners import Owners
 from tfmedic.redact.pseudonyms import Pseudonyms
 from tfmedic.redact.spans import masked, to_bytes
 from tfmedic.redact.stores import STORE_OPERATION, Local, Stores
 
-# A name and its value, or a private key, can reach over the end of a block by this much.
-_OVERLAP_BYTES = 5000
-_KEY_BYTES = 16_000
 # A body follows its first line within this many lines, and four for each of its own.
 _BODY_REACH = 200
 
@@ -106,11 +103,11 @@ class Redactor(ExitStack):
 
         blocks = close_seams(map(without_colour, read_blocks(source, progress)))
         name = name_of(source)
-        read_streams(name, unwrap(self._scanned(blocks, log, name)), Keeping(False, witness, STORE_OPERATION))
+        read_streams(name, unwrap(self._scanned(blocks, log, name)), Keeping(None, witness, STORE_OPERATION))
         return log
 
     def _scanned(self, blocks: Iterable[str], log: _Log, name: str) -> Iterator[str]:
-        offset, before = 0, b""
+        offset, windows = 0, Windows()
         for block in blocks:
             data = to_bytes(block + "\n")
             if len(data) > MAX_READ_LINE_CHARS and max(map(len, block.split("\n"))) > MAX_READ_LINE_CHARS:
@@ -120,13 +117,12 @@ class Redactor(ExitStack):
                 )
             log.spool.write(data)
             log.sizes.append(len(data))
-            window, start = before + data, offset - len(before)
+            window = windows.next(data)
+            start = offset + len(data) - len(window)
             log.spans.update((start + span.start, start + span.end) for span in self._known.scan(window))
             if not self._keep_ids:
                 self._owners.scan(data)
             offset += len(data)
-            reach = _KEY_BYTES if b"-----BEGIN" in window[-_KEY_BYTES:] else _OVERLAP_BYTES
-            before = window[window.find(b"\n", len(window) - reach) + 1 :] if len(window) > reach else window
             yield block
 
 

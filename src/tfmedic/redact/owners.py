@@ -40,6 +40,11 @@ _ACCOUNTS = "|".join(
     )
 )
 _PROVIDER = r"terraform-provider-(?!aws|azurerm|google)[a-z0-9]++"
+# The console names a provider only in its address, and in its resources' types.
+_PROVIDER_ON_CONSOLE = (
+    r"(?:(?:terraform\.io|opentofu\.org)/[\w-]++/|with |resource \")\K[a-z0-9]++(?=_\w++[.\"]|\")"
+)
+_VENDOR_SUFFIXES = ("com", "io", "cloud", "net", "org", "co", "dev", "ai", "app", "sh", "eu")
 _LAST_NAME = lazy(r"[\w.-]++\Z")
 _DIRECTION = "(?:north|south|east|west|central)"
 _PLACE = (
@@ -62,6 +67,7 @@ class Owners:
         self._counts = counts
         self._found: set[bytes] = set()
         self._accounts: set[bytes] = set()
+        self._providers: set[str] = set()
         self._kept_ends: dict[
             bytes, tuple[int, int]
         ] = {}  # by name in lower case: how much of each end stays
@@ -70,6 +76,7 @@ class Owners:
     def scan(self, text: bytes) -> None:
         self._accounts.update(split_at(_PROVIDER, text)[1::2])
         text = native(BOILERPLATE).sub(b" ", text)
+        self._providers.update(map(to_text, split_at(_PROVIDER_ON_CONSOLE, text)[1::2]))
         for pattern in _IN_CONTEXT:
             self._found.update(split_at(pattern, text)[1::2])
         for pattern in _ENDINGS:
@@ -79,12 +86,11 @@ class Owners:
         self._accounts.update(split_at(_ACCOUNTS, text)[1::2])
 
     def settle(self) -> None:
-        providers = set()
         for found in map(to_text, self._accounts):
             last = _LAST_NAME.search(found.replace("%2F", "/"))
             name = last[0].lower() if last else ""
             if found.startswith("terraform-provider-"):
-                providers.add(name.rpartition("-")[2])
+                self._providers.add(name.rpartition("-")[2])
             elif name not in public().ids and (found[0] != "p" or "/" in found or not is_common_word(name)):
                 kind = "project" if found[0] == "p" else "home folder"
                 # Even an ordinary word has to go from this one place.
@@ -93,7 +99,7 @@ class Owners:
                 self._add_word(name, kind)
         for found in {to_text(name).lower().strip(".+-") for name in self._found}:
             if not _EXPRESSION.match(found.replace("%40", "@")):
-                self._add_address(found, providers)
+                self._add_address(found)
         self._automaton = (
             BytesAhoCorasick(self._kept_ends, MatchKind.LeftmostLongest) if self._kept_ends else None
         )
@@ -114,10 +120,10 @@ class Owners:
         parts = [part for piece in name.split("%40") for part in (*_ID.split(piece), "%40")][:-1]
         return "".join(p if p == "%40" or _ID.fullmatch(p) else self._pseudonyms.name(p) for p in parts)
 
-    def _add_address(self, address: str, providers: set[str]) -> None:
+    def _add_address(self, address: str) -> None:
         user, _, host = address.replace("%40", "@").rpartition("@")
         labels = host.split(".")
-        own = labels[: len(labels) - _public_labels(labels, providers)]
+        own = labels[: len(labels) - _public_labels(labels, self._providers)]
         if own and (len(labels) > 1 or user or not is_common_word(host)) and host != "localhost":
             self._add(host, len(host) - len(".".join(own)), "host")
             for label in _distinctive(own, is_under_vendor=len(labels) - len(own) > 1):
@@ -129,7 +135,8 @@ class Owners:
 
     def _add_word(self, word: str, kind: str) -> None:
         is_short = len(word) < _SHORTEST_WORD
-        if not (is_short or word in public().ids or word in public().labels or is_common_word(word)):
+        is_public = word in public().ids or word in public().labels or word in self._providers
+        if not (is_short or is_public or is_common_word(word)):
             self._add(word, 0, kind)
 
     def _add(self, name: str, kept_end: int, kind: str, kept_start: int = 0) -> None:
@@ -143,7 +150,7 @@ def _public_labels(labels: list[str], providers: set[str]) -> int:
     for first in range(len(labels) - 1):
         allowed = public().domains.get(".".join(labels[first:]))
         # A provider's own API is named after it.
-        is_providers = first == len(labels) - 2 and labels[-1] in ("com", "io") and labels[-2] in providers
+        is_providers = first == len(labels) - 2 and labels[-1] in _VENDOR_SUFFIXES and labels[-2] in providers
         if allowed is None and not is_providers:
             continue
         allowed = allowed or 0

@@ -3,35 +3,17 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from itertools import chain
 from typing import TYPE_CHECKING
 
+from tfmedic.catalog.secrets import known
 from tfmedic.patterns import lazy, native
-from tfmedic.redact.spans import Kind, Span
+from tfmedic.redact.spans import Span
 
 if TYPE_CHECKING:
     from ahocorasick_rs import BytesAhoCorasick
 
 # The start of a word, which an escape such as \n or %3D would hide from \b.
 WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]|%[0-9A-F]{2}|\\u00[0-9a-f]{2}))"
-_PREFIXES = [
-    *(f"gh{kind}_" for kind in "pousr"),
-    *("github_pat_", "glpat-", "glcbt-", "gldt-", "glrt-", "glptt-", "glsa_", "glc_"),
-    *(f"xox{kind}-" for kind in "abeprs"),
-    *("ya29.", "GOCSPX-", "AIza", "1//0", "gAAAAA", "k8s-aws-v1.", "IQoJb3JpZ2lu", "FwoGZXIvYXdz"),
-    *(
-        "sk_live_",
-        "rk_live_",
-        "sk_test_",
-        "sk-proj-",
-        "sk-ant-",
-        "pypi-AgE",
-        "dop_v1_",
-        "dckr_pat_",
-        "tskey-",
-    ),
-]
-_WEBHOOKS = ["hooks.slack.com/services/", "webhook.office.com/webhookb2/", "discord.com/api/webhooks/"]
 # Each shape, under the texts of which every match has one.
 _SHAPES = {
     ("eyJ",): WORD_START + r"eyJ[\w-]{12,}+(?:\.[\w-]*+){0,4}+(?:[+/][\w+/]*+=*+)?",
@@ -39,18 +21,44 @@ _SHAPES = {
     (" s.", '"s.', "=s."): r'[ "=]\Ks\.(?=[a-z]*+[A-Z\d])[A-Za-z0-9]{24}(?![\w(])',  # older Vault
     ("dapi", "dose"): WORD_START + r"(?:dapi|dose)[0-9a-f]{32}(?:-\d)?",  # Databricks
     ("npm_", "SG."): WORD_START + r"(?:npm_\w{36}|SG\.[\w-]{22}\.[\w-]{20,}+)",
-    (*_PREFIXES,): WORD_START + rf"(?:{'|'.join(map(re.escape, _PREFIXES))})[\w.+/-]{{16,}}+=*+",
-    (".atlasv1.",): r"(?:\w{14})?\.atlasv1\.[\w-]{20,}+",  # HCP Terraform
-    ("7Q~", "8Q~"): r"[\w~.-]{3}[78]Q~[\w~.-]{30,36}",  # Entra client secret
+    ("hf_", "pul-", "ico-", "API-", "A3-"): WORD_START
+    + r"(?:hf_[A-Za-z]{34}|pul-[0-9a-f]{40}|ico-[A-Za-z0-9]{32}"
+    r"|API-[A-Z0-9]{26,}+|A3(?:-[A-Z0-9]{5,11}){5,6})(?![\w-])",
+    ("pat.", "sat."): WORD_START + r"[ps]at\.[\w-]{22}\.[A-Za-z0-9]{24}\.[A-Za-z0-9]{20}",  # Harness
+    ("_mmk",): r"[A-Za-z0-9]{6}_[A-Za-z0-9]{29}_mmk",  # MaxMind
+    ("EAAM", "EAAC"): r"(?<![\w+/-])EAA[MC][A-Za-z0-9]{100,}+",  # Meta
+    ("v1.0-",): r"v1\.0-[0-9a-f]{24}-[0-9a-f]{146}",  # Cloudflare's origin CA
+    ("T3BlbkFJ",): r"sk-[\w-]{0,100}?T3BlbkFJ[\w-]++",  # OpenAI
+    (
+        "ZXlKaGJHY2",
+        "ZXlKMGVYQW",
+        "ZXlKcmFXUW",
+    ): r"ZXlK(?:aGJHY2|MGVYQW|cmFXUW)[\w+/-]{40,}+=*+",  # a JWT in base64
+    # Azure marks its keys inside.
+    ("JQQJ9", "+ASt", "ACDb", "+AEh", "+ASb", "+ACR", "AzCa", "AzFu", "AzSe", "AIoT", "AZDO"): r"(?<![\w+/-])"
+    r"[\w+/-]{32,76}?(?:JQQJ9[9DH]|\+A(?:St|Eh|Sb|CR)|ACDb|Az(?:Ca|Fu|Se)|AIoT|AZDO)[\w+/-]{4,36}+(?![\w+/-])=*+",
+    (
+        "$2a$",
+        "$2b$",
+        "$2y$",
+        "$5$",
+        "$6$",
+        "$y$",
+        "$apr1$",
+    ): r"\$(?:2[aby]|[56y]|apr1)\$[\w./$=]{20,}+",  # hashes
+    ("IBAzCC",): r"MII[A-Za-z0-9+/]{2}[AQgw]IBAzCC[\w+/]{16,}+=*+",  # PKCS #12
+    (
+        "IBAAK",
+        "IBADAN",
+    ): r"MII[A-Za-z0-9+/]{2}[AQgw]IBA(?:AK|DAN)[\w+/]{100,}+=*+",  # a private key with no PEM lines
+    (".atlasv1.",): r"(?:\w{14})?\.atlasv1\.[\w=-]{20,}+",  # HCP Terraform
+    ("Q~",): r"[\w~.-]{3}\dQ~[\w~.-]{30,36}",  # Entra client secret
     ("earer", "Basic"): r"(?:[Bb]earer|Basic)(?: |%20)\K(?!\w++=\\*+\")"
     r"(?=[\w.~+/-]{0,200}?(?:[\d=]|[.-]\w))[\w.~+/-]{8,}+=*+",
-    (*_WEBHOOKS,): rf"(?:{'|'.join(map(re.escape, _WEBHOOKS))})\K[\w@/-]{{20,}}+",
     ("?code=",): r"\?code=\K[\w%/+=-]{30,}+",  # the key of an Azure function
     ("-----BEGIN",): r"-----BEGIN(?:[ +]|%20)(?:[A-Z]++(?:[ +]|%20)){0,3}KEY(?<!PUBLIC KEY)(?: BLOCK)?-----",
     ("LS0tLS1CRUdJTi",): r"LS0tLS1CRUdJTiB(?:SU0EgUFJJVkFU|QUklWQVRF|FQyBQUklWQVRF|PUEVOU1NI)[\w+/]*+=*+",
 }
-_ANY_SHAPE = "|".join(_SHAPES.values())
-_URL_PASSWORD = r'://[^\s/:@"]{0,200}+:\K[^\s/"]{1,500}(?=@[\w\[])'
 _SMALL_BYTES = 20_000
 _KEY_MARKER = lazy(rb"-----(?:(END)|BEGIN)")
 _KEY_ON_ONE_LINE = lazy(rb"(?:(?!-----(?:END|BEGIN))[\w+/=%:,. -]|\\++[nr/]|\\++u00\w\w)*+")
@@ -68,12 +76,11 @@ _KUBERNETES_REACH = 4000
 
 def shaped_secrets(text: bytes) -> Iterator[Span]:
     lines = _suspect_lines(text) if len(text) > _SMALL_BYTES else [(0, len(text))]
-    shapes = (found for line in lines for found in native(_ANY_SHAPE).finditer(text, *line))
-    for found in chain(shapes, native(_URL_PASSWORD).finditer(text)):
+    for found in (found for line in lines for found in native(_any_shape()).finditer(text, *line)):
         start, end = found.span()
         if not text.startswith(b"-----", start):
             if text[start:end].strip(b"*"):
-                yield Span(start, end, _kind(text, start, end))
+                yield Span(start, end, "JWT" if text.startswith(b"eyJ", start) else "token")
         else:
             for extent in _private_key(text, end):
                 yield Span(*extent, "private key")
@@ -90,11 +97,24 @@ def kubernetes_secrets(text: bytes) -> Iterator[Span]:
                     yield Span(*value.span(value.lastindex or 0), "stored value")
 
 
+def _shapes() -> dict[tuple[str, ...], str]:
+    prefix, webhook = ("|".join(map(re.escape, texts)) for texts in (known().prefixes, known().webhooks))
+    return _SHAPES | {
+        known().prefixes: WORD_START + rf"(?:{prefix})[\w.+/=-]{{16,}}+",
+        known().webhooks: rf"(?:{webhook})\K[\w@:+/-]{{20,}}+",
+    }
+
+
+@cache
+def _any_shape() -> str:
+    return "|".join(_shapes().values())
+
+
 @cache
 def _signs() -> "BytesAhoCorasick":
     from ahocorasick_rs import BytesAhoCorasick
 
-    return BytesAhoCorasick([sign.encode() for signs in _SHAPES for sign in signs])
+    return BytesAhoCorasick([sign.encode() for signs in _shapes() for sign in signs])
 
 
 def _suspect_lines(text: bytes) -> Iterator[tuple[int, int]]:
@@ -104,12 +124,6 @@ def _suspect_lines(text: bytes) -> Iterator[tuple[int, int]]:
         if start >= end:
             end = text.find(b"\n", start) + 1 or len(text)
             yield text.rfind(b"\n", 0, start) + 1, end
-
-
-def _kind(text: bytes, start: int, end: int) -> Kind:
-    if text.startswith(b"eyJ", start):
-        return "JWT"
-    return "URL password" if text.startswith(b"@", end) else "token"
 
 
 def _private_key(text: bytes, start: int) -> Iterator[tuple[int, int]]:

@@ -18,7 +18,18 @@ _NAME_CHARACTERS = f"{string.ascii_letters}{string.digits}_.+-".encode()
 _ESCAPE = lazy(rb"\\(?:[nrt]|u[0-9a-f]{4})|%[0-9A-F]{2}")
 
 type Kind = Literal[
-    "named field", "cookie", "signature", "stored value", "private key", "JWT", "token", "URL password"
+    "named field",
+    "flagged value",
+    "cookie",
+    "signature",
+    "stored value",
+    "private key",
+    "JWT",
+    "token",
+    "URL password",
+    "command line",
+    "SQL",
+    "quoted by an error",
 ]
 
 

@@ -1,12 +1,25 @@
 """Masks the secrets that a text shows to be so, by their place or their shape."""
 
-from tfmedic.redact.fields import labelled_secrets, named_secrets
+from tfmedic.redact.commands import command_secrets
+from tfmedic.redact.fields import named_secrets
+from tfmedic.redact.neighbours import flagged_secrets, labelled_secrets
+from tfmedic.redact.objects import Objects
+from tfmedic.redact.phrases import phrased_secrets
 from tfmedic.redact.shapes import kubernetes_secrets, shaped_secrets
 from tfmedic.redact.spans import Span, masked, to_bytes, to_text
 
 
 def find_secrets(text: bytes) -> list[Span]:
-    return [*shaped_secrets(text), *named_secrets(text), *labelled_secrets(text), *kubernetes_secrets(text)]
+    objects = Objects(text)
+    return [
+        *shaped_secrets(text),
+        *phrased_secrets(text),
+        *command_secrets(text),
+        *named_secrets(text, objects),
+        *labelled_secrets(text, objects),
+        *flagged_secrets(text, objects),
+        *kubernetes_secrets(text),
+    ]
 
 
 def mask_text(text: str) -> str:

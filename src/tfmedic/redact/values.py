@@ -3,89 +3,122 @@
 from collections.abc import Iterator
 
 from tfmedic.patterns import lazy
-
-type Extent = tuple[int, int]
+from tfmedic.redact.strings import OPENING_QUOTE, Extent, string_at, string_end
 
 _SEPARATOR = lazy(
-    rb"""(?P<quote>\\*+["']|%22|&quot;)?[ \t]*+(?P<sign>=>|[:=>]|%3[AD]|\\++u003[de])"""
+    rb"""(?P<quote>\\*+["']\]?|%22|&quot;)?[ \t]*+(?P<sign>=>|:=|[:=>]|%3[AD]|\\++u003[de])"""
     rb"(?P<space>(?:[ \t]|%20|\+(?=%22))*+)"
 )
-_OPENING_QUOTE = lazy(rb"""(?:\[\]string\{|b(?='))?(?:(\\*+)(["'])|(%22|&quot;))""")
-_QUOTE_OR_BREAK = {quote: lazy(rb"(?<!\\)(\\*+)%b|\n" % quote) for quote in (b'"', b"'")}
-_ENCODED_STRING = lazy(rb'(?:(?!%22|&quot;)[^\s"]|(?<!%22) )*+')
+# In a plan: old -> new.
+_ARROW = lazy(rb"(?:null|\((?:sensitive[ a-z]*+|known after apply)\))? ?(?:-|=)(?:>|\\++u003e) ")
+_OBJECT = lazy(rb"(?:(?:json|yaml)encode\(|tomap\(|tolist\()?\s*+(?=[{\[])")
 # Up to the next item, over whatever header each line has.
 _LIST_GAP = lazy(rb'(?:[^"\\\[\]{}]|\\++[^"]|\[[A-Z]{4,5}\]){0,300}+')
-_NESTED_VALUE = lazy(rb'\{(?:[^"\\{}]|\\++[^"]){0,300}+\\*+"[Vv]alue(?=\\*+")')
 _XML_TEXT = lazy(rb"(?:<|\\++u003c)!\[CDATA\[(.*?)\]\]|((?:[^<\n\\]|\\++(?!u003c)[^\n])*+)(?=<|\\|\n|\Z)")
-_FORM_VALUE = lazy(rb"""(?:[^\s&;"'\\<>,]|,(?=[^\s,=]*+(?:[\s&;"'\\]|\Z))(?!\s|\Z))++""")
-_SETTING = lazy(rb"""\{[^}\n"]{1,200}+\}|[^;"\\\n]{1,200}+(?=;)|[^\s;"'\\]++""")
+# A password may hold any sign. One ends it only where the next pair, or the text's own grammar, follows.
+_PAIR_FOLLOWS = rb"""(?:amp;)?(?:[\w.%\[\]$-]++(?: \w++)?=|[\s"'\\&;]|\Z)"""
+_FORM_VALUE = lazy(
+    rb"""(?:[^\s&;"'\\<>,]|(?:[&;,]|\\++u0026)(?!%b)|'(?=\w)|<(?![/!]|\w++/?>)|>(?=[^\s"'<\\])"""
+    rb"""|\\++(?![nrt"'\\\s]|u0026|u003c/))++""" % _PAIR_FOLLOWS
+)
+_SETTING = lazy(rb"""\{(?:[^}\n"]|\}\}){1,200}+\}|[^;"\\\n]{1,200}+(?=;)|[^\s;"'\\]++""")
 _ENCODED_FORM_VALUE = lazy(rb"""(?:(?!%2[26]|%3B)[^\s&"'\\])++""")
+# What shows that NAME=VALUE is one whole argument, and not the first pair of a form or a command.
+_IN_ARGUMENT = lazy(
+    rb"""(?:-(?:var|backend-config|set[a-z-]*|e|env|from-literal|build-arg)(?:\\*+["'],?)?[ =]++"""
+    rb"""|export |\+ )(\\*+)(["'])\Z|(\\*+)(["'])--?(?:[a-z-]++=)?\Z"""
+)
 _NUMBER = lazy(rb"\d{4,}+(?![.\w])")
-_BLOCK_START = lazy(rb"(?:\|-?|<<-?[A-Z]++)?\n")
+# An INI or a properties file. In HCL, a value with no quotes is an expression.
+_STARTS_LINE = lazy(rb"(?:\A|\n|\\n|\xe2\x94\x82|[|:Z\]] )[ \t+~-]*+\Z")
+_BARE_SETTING = lazy(
+    rb"(?![{\[(<]|[a-z][\w-]*+(?:\.[a-z_*][\w-]*+|\[[^\]]*+\])++[\s,]|[\w:]++\(|(?:string|number|bool|any)\s)"
+    rb'(?:[^\s"\\]|\\++(?![nrt"]))++(?=[ \t]*+(?:\n|\Z|\\++[nr]|"|[#;]))'
+)
+_BLOCK_START = lazy(rb"(?:[|>][+-]?|<<-?[A-Z]++)?\n")
 _INDENT = lazy(rb"(?:\xe2\x94\x82)?[ +~-]*+")
-_LINE = lazy(rb"(?:\xe2\x94\x82)?( *+)(?:\| )?([^\n]*+)\n?")
+_LINE = lazy(rb"(?:\xe2\x94\x82)?( *+)(?:\| |[+-] )?([^\n]*+)\n?")
+_HEREDOC_END = lazy(rb"EO[TF],?")
 _MOST_LINES = 2000
+_LOOK_BACK = 40
 
 
 def values_after(text: bytes, name_start: int, name_end: int) -> Iterator[Extent]:
-    """Nothing for `name: words`, which may be prose."""
+    """Nothing for `name: words`, which may be prose, or for an object."""
     separator = _SEPARATOR.match(text, name_end)
     if separator is None:
         return
     at, sign = separator.end(), separator["sign"]
+    before = text[max(name_start - _LOOK_BACK, 0) : name_start]
+    is_pair = sign == b"=" and not (separator["quote"] or separator["space"])
     if sign == b">" or sign.endswith(b"u003e"):
-        if text.endswith((b"<", b"u003c", b":"), 0, name_start) and (found := _XML_TEXT.match(text, at)):
+        if before.endswith((b"<", b"u003c", b":")) and (found := _XML_TEXT.match(text, at)):
             yield found.span(found.lastindex or 0)
-    elif _OPENING_QUOTE.match(text, at):
-        yield _string(text, at)[0]
+    elif is_pair and (
+        argument := _argument(text, before + text[name_start:name_end], name_end - name_start, at)
+    ):
+        yield argument
+    elif OPENING_QUOTE.match(text, at) or _ARROW.match(text, at):
+        yield from _old_and_new(text, at)
     elif text.startswith(b"[", at) and (items := list(_list(text, at + 1))):
         yield from items
-    elif nested := _NESTED_VALUE.match(text, at):
-        yield from values_after(text, nested.end(), nested.end())
     elif (block := _BLOCK_START.match(text, at)) and (block.end() > at + 1 or sign == b"="):
         yield from _block(text, name_start, block.end())
     elif sign == b":" or separator["quote"] or separator["space"]:
-        if (separator["quote"] or sign == b"=") and (number := _NUMBER.match(text, at)):
-            yield number.span()
+        is_setting = sign == b"=" and not separator["quote"] and _STARTS_LINE.search(before)
+        found = _NUMBER.match(text, at) if separator["quote"] or sign == b"=" else None
+        if found := found or (_BARE_SETTING.match(text, at) if is_setting else None):
+            yield found.span()
     else:
         # In a connection string, only a semicolon ends a value.
-        pattern = _SETTING if text.endswith(b";", 0, name_start) else _FORM_VALUE
+        pattern = _SETTING if before.endswith((b";", b"; ")) else _FORM_VALUE
         if found := (_ENCODED_FORM_VALUE if sign.startswith(b"%") else pattern).match(text, at):
             yield found.span()
 
 
-def _string(text: bytes, at: int) -> tuple[Extent, int]:
-    """Also where its closing quote ends. A logger may have cut it short."""
-    opening = _OPENING_QUOTE.match(text, at)
-    assert opening is not None
-    start = opening.end()
-    if opening[3]:
-        encoded = _ENCODED_STRING.match(text, start)
-        assert encoded is not None
-        return encoded.span(), encoded.end() + len(opening[3])
-    depth = len(opening[1])
-    for quote in _QUOTE_OR_BREAK[opening[2]].finditer(text, start):
-        if quote[0] == b"\n" or len(quote[1]) < depth:
-            return (start, quote.start()), len(text)
-        # Each level of escaping doubles the backslashes before a quote, and adds one.
-        if len(quote[1]) % (2 * depth + 2) == depth:
-            return (start, quote.end() - depth - 1), quote.end()
-    return (start, len(text)), len(text)
+def object_after(text: bytes, name_end: int) -> int | None:
+    """Where the object or list that is the name's value opens."""
+    separator = _SEPARATOR.match(text, name_end)
+    found = _OBJECT.match(text, separator.end()) if separator else None
+    return found.end() if found else None
+
+
+def _argument(text: bytes, lead: bytes, name_length: int, at: int) -> Extent | None:
+    """The rest of a quoted argument such as "-var=password=a&b c"."""
+    name = lead[-name_length:]
+    found = _IN_ARGUMENT.search(lead[: len(lead) - len(name.lstrip(b"-"))])
+    if found is None or text.startswith(b"\\", at):
+        return None
+    return at, string_end(text, at, found[2] or found[4], len(found[1] or found[3] or b""))[0]
+
+
+def _old_and_new(text: bytes, at: int) -> Iterator[Extent]:
+    if OPENING_QUOTE.match(text, at):
+        extent, at = string_at(text, at)
+        yield extent
+    if (arrow := _ARROW.match(text, at)) and OPENING_QUOTE.match(text, arrow.end()):
+        yield string_at(text, arrow.end())[0]
 
 
 def _list(text: bytes, at: int) -> Iterator[Extent]:
-    while (gap := _LIST_GAP.match(text, at)) and _OPENING_QUOTE.match(text, gap.end()):
-        extent, at = _string(text, gap.end())
+    while (gap := _LIST_GAP.match(text, at)) and OPENING_QUOTE.match(text, gap.end()):
+        extent, at = string_at(text, gap.end())
         yield extent
 
 
 def _block(text: bytes, name_start: int, at: int) -> Iterator[Extent]:
     """The lines under a name: hclog's, a YAML block's or a heredoc's."""
-    indent = _INDENT.match(text, text.rfind(b"\n", max(name_start - 200, 0), name_start) + 1)
+    line_start = text.rfind(b"\n", max(name_start - 200, 0), name_start) + 1
+    indent = _INDENT.match(text, line_start)
     width = len(indent[0].removeprefix("│".encode())) if indent else 0
+    is_heredoc = b"<<" in text[name_start:at]
     for _ in range(_MOST_LINES):
         line = _LINE.match(text, at)
-        if line is None or not (text.startswith(b"  |", at) or len(line[1]) > width):
+        if line is None or line.end() == at or _HEREDOC_END.fullmatch(line[2]):
+            return
+        # An output's heredoc is not indented, and any may have empty lines.
+        is_inside = is_heredoc and (not line[2] or (width == 0 and b"\nEO" in text[at : at + 10_000]))
+        if not (is_inside or text.startswith(b"  |", at) or len(line[1]) > width):
             return
         yield line.span(2)
         at = line.end()

@@ -37,7 +37,7 @@ def _facts(runs: Sequence[Run]) -> har.RunFacts:
     for run in runs:
         facts.tool, facts.version = run.tool or facts.tool, run.version or facts.version
         facts.command, facts.providers = run.command or facts.command, facts.providers | run.providers
-        traffic = Traffic(run.exchanges)
+        traffic = Traffic(run)
         for error in reported_errors(run):
             fields = {name: traffic.masker.text(getattr(error, name)) for name in har.Error.__struct_fields__}
             facts.errors.append(structs.replace(har.Error("", error.reporter), **fields))

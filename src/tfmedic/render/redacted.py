@@ -14,13 +14,18 @@ def inert_bytes(block: bytes) -> bytes:
     return inert(block.decode(errors="replace")).encode() if native(_SUSPECT).search(block) else block
 
 
-def count_lines(secrets: Mapping[str, int], identifiers: Mapping[str, int] | None) -> list[str]:
+def count_lines(
+    secrets: Mapping[str, int],
+    identifiers: Mapping[str, int] | None,
+    omitted: Mapping[str, int] | None = None,
+) -> list[str]:
     replaced = (
         "kept the identifiers" if identifiers is None else f"replaced {_counted(identifiers, 'identifier')}"
     )
     return [
         f"removed {_counted(secrets, 'secret')}",
         replaced,
+        *([f"issue.md leaves out {_counted(omitted, 'text')}; the other files have them"] if omitted else []),
         "a secret with an ordinary name and no known shape is not found: read the result before you post it",
     ]
 

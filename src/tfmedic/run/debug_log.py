@@ -11,7 +11,7 @@ from pathlib import Path
 from tfmedic.catalog import programs, vault
 from tfmedic.config_text import texts_with_modules
 from tfmedic.errors import InputError
-from tfmedic.logs.reader import read_every_failure
+from tfmedic.logs.reader import Watcher, read_every_failure
 from tfmedic.model.run import Run
 
 NAME = "TF_LOG"  # of the private one, in evidence
@@ -50,11 +50,11 @@ class DebugLog:
             file.name = f"{self._name} (this run's part)" if self._start else self._name
             yield BufferedReader(file)
 
-    def runs(self) -> list[Run]:
+    def runs(self, watcher: Watcher) -> list[Run]:
         """Each that has errors, or else the last."""
         if self.has_grown:
             with suppress(InputError, OSError), self.opened() as stream:
-                return read_every_failure(stream)
+                return read_every_failure(stream, watcher)
         return []
 
     def vault_reads(self) -> dict[str, float]:

@@ -17,6 +17,7 @@ from tfmedic.logs.reader import merged, read_every_failure
 from tfmedic.model.http import Exchange, Place
 from tfmedic.model.report import Evidence, Report
 from tfmedic.model.run import Run
+from tfmedic.redact.learner import Learner
 from tfmedic.run import debug_log, transcript
 from tfmedic.run.debug_log import DebugLog
 from tfmedic.run.transcript import Transcript
@@ -37,10 +38,11 @@ class Witnessed:
     def runs(self) -> list[Run]:
         """Each that has errors, and the last of each unit."""
         printed: list[Run] = []
+        learner = Learner(reads_all=False)
         with suppress(InputError):
             if stream := self.output.opened():
-                printed = read_every_failure(stream)
-        return _combined(printed, self.log.runs())
+                printed = read_every_failure(stream, learner)
+        return _combined(printed, self.log.runs(learner))
 
 
 def explain_failure(seen: Witnessed, catalogue: Catalogue) -> Report | None:

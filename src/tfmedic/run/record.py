@@ -33,7 +33,7 @@ def record_run(path: Path, recording: Recording, seen: Witnessed, say: Say) -> N
 
 def _masked_har(exchanges: list[Exchange], runs: list[Run]) -> str:
     # The log and the proxy may each have seen a secret that the other quotes.
-    masker = Masker([*exchanges, *(exchange for run in runs for exchange in run.exchanges)])
+    masker = Masker([*exchanges, *(exchange for run in runs for exchange in run.exchanges)], runs)
     for diagnostic in (diagnostic for run in runs for diagnostic in run.diagnostics):
         diagnostic.text = masker.text(diagnostic.text)
     return "".join(render_har(map(masker.exchange, exchanges), __version__, runs)).rstrip()

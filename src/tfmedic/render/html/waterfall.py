@@ -56,7 +56,7 @@ def build_waterfall(runs: list[Run], report: Report) -> Waterfall:
         owners += [(run.unit, addresses.get(exchange, "")) for exchange in of_run]
     numbers = _cited(originals, report)
     # Before anything is cut or named, since half a secret is no longer known for one.
-    exchanges = mask_exchanges(originals)
+    exchanges = mask_exchanges(originals, runs)
     citations = defaultdict(list)
     for item, number in numbers.items():
         citations[number].append(item)

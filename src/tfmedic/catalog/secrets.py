@@ -1,0 +1,49 @@
+"""What is known of where secrets stand. The data is in secrets.toml and secret_fields.toml."""
+
+from functools import cache
+from typing import Literal
+
+from msgspec import Struct
+
+from tfmedic.catalog.data import load
+
+
+class Command(Struct, frozen=True, forbid_unknown_fields=True):
+    programs: str
+    when: str = ""
+    options: tuple[str, ...] = ()
+    attached: bool = False
+    detached: bool = False
+    position: int | None = None
+    pairs: bool = False
+    after: str = ""
+
+
+class Phrase(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
+    kind: Literal["SQL", "URL password", "quoted by an error", "command line", "named field"]
+    signs: tuple[str, ...]
+    pattern: str
+    if_random: bool = False
+
+
+class Known(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
+    reads_secret: str
+    prefixes: tuple[str, ...]
+    webhooks: tuple[str, ...]
+    command: tuple[Command, ...]
+    phrase: tuple[Phrase, ...]
+
+
+class Specified(Struct, frozen=True, forbid_unknown_fields=True):
+    names: tuple[str, ...]  # in snake case
+    attributes: dict[str, tuple[str, ...]]  # by resource type: those whose names do not show it
+
+
+@cache
+def known() -> Known:
+    return load("secrets.toml", Known)
+
+
+@cache
+def specified() -> Specified:
+    return load("secret_fields.toml", Specified)

@@ -1,0 +1,19 @@
+"""Reads a command's inputs, and learns their secrets, so that none is shown where it stands unnamed."""
+
+from collections.abc import Sequence
+
+from tfmedic.logs import reader
+from tfmedic.logs.reader import Reading
+from tfmedic.logs.source import Progress, Source
+from tfmedic.redact.learner import Learner
+
+
+def read(
+    sources: Sequence[Source],
+    *,
+    whole: bool = False,
+    run: int | None = None,
+    progress: Progress | None = None,
+) -> Reading:
+    """`whole` keeps every header and body. `run` counts from 1; the default is each file's last."""
+    return reader.read(sources, whole=whole, run=run, progress=progress, watcher=Learner(whole))

@@ -1,0 +1,45 @@
+"""Learns the secrets of an input while it is read for another purpose than redaction."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+
+from tfmedic.logs.pairing import Dump
+from tfmedic.model.http import Exchange, Place
+from tfmedic.redact.known import KnownSecrets, Windows
+from tfmedic.redact.spans import to_bytes
+from tfmedic.redact.stores import Stores
+
+# Searching takes longer than all the rest of `explain`. The command line comes first, and the error last.
+_END_CHARS = 4 << 20
+
+
+class Learner:
+    """Unless it `reads_all`, it searches only a large input's two ends, and secret stores' traffic."""
+
+    def __init__(self, reads_all: bool) -> None:
+        self.secrets = KnownSecrets()
+        self._stores = Stores(self.secrets)
+        self._reads_all = reads_all
+
+    def through(self, blocks: Iterable[str]) -> Iterator[str]:
+        windows, last = Windows(), deque[str]()
+        seen = waiting = 0
+        for block in blocks:
+            if self._reads_all or seen < _END_CHARS:
+                self._scan(windows, block)
+            else:
+                last.append(block)
+                waiting += len(block)
+                while waiting - len(last[0]) > _END_CHARS:
+                    waiting -= len(last.popleft())
+            seen += len(block)
+            yield block
+        for block in last:
+            self._scan(windows, block)
+
+    def witness(self, exchange: Exchange, _: Place, dump: Dump, is_response: bool) -> None:
+        if (store := self._stores.kind_of(exchange, is_response)) and store != "doubtful":
+            self._stores.read(dump(False).body, store)
+
+    def _scan(self, windows: Windows, block: str) -> None:
+        self.secrets.scan(windows.next(to_bytes(f"{block}\n")))
