@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, cast
+from typing import TYPE_CHECKING, BinaryIO
 
 import webencodings
 from xopen import xopen
@@ -57,7 +57,7 @@ def read_blocks(source: Source, progress: Progress | None = None) -> Iterator[st
     texts, _ = webencodings.iter_decode(_read_chunks(source, name, progress), webencodings.UTF8)
     unfinished: list[str] = []
     has_text = has_line_feeds = False
-    for text in cast("Iterator[str]", texts):
+    for text in texts:
         if not has_text:
             _refuse_binary(name, text)
             has_text = bool(text.strip())

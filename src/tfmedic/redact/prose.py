@@ -27,7 +27,8 @@ def after_colon(text: bytes, name: str, start: int, end: int) -> list[Extent]:
     """For a name that is surely a secret's."""
     colon = _COLON.match(text, end)
     word = _WORD.match(text, colon.end()) if colon else None
-    if not (colon and word):
+    # Terraform may have broken the line of ".password: was cty.StringVal(...)".
+    if not (colon and word) or (word[0] in (b"was", b"planned") and "." in name):
         return []
     before = text[max(start - 2, 0) : start]
     starts_line = bool(_STARTS_LINE.search(before))
