@@ -102,3 +102,33 @@ def test_nothing_is_overwritten_unasked(report, tmp_path):
 def test_failure_leaves_no_files(tmp_path):
     done = process("report", EXAMPLE, "--run", "9", "-o", tmp_path, text=True)
     assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["./enrol.sh blue-otter-canary", "./enrol.sh \\\n│   'blue-otter-canary' \\\n│   --quiet"],
+    ids=["one line", "several"],
+)
+def test_issue_quotes_no_command_line(report, command):
+    issue = report(
+        "╷\n│ Error: local-exec provisioner error\n│ \n│   with terraform_data.a,\n│ \n"
+        f"│ Error running command '{command}': exit status 3. Output: + ./enrol.sh blue-otter-canary\n"
+        "│ no such fleet\n╵\n"
+    )["issue.md"]
+    assert "otter" not in issue
+    assert "exit status 3" in issue
+    assert "no such fleet" in issue
+
+
+def test_issue_quotes_a_refusal_but_not_the_body_that_was_sent(tmp_path):
+    log = Log().arm_request("PUT", DISK, body='{"tags":{"note":"blue-otter"}}')
+    log.arm_response(DISK, 400, arm_error("Odd", "too odd"))
+    log.error("azurerm_managed_disk.a", "unexpected status 400 with error: Odd: too odd")
+    (tmp_path / "tf.log").write_text(str(log))
+    done = process("report", tmp_path / "tf.log", "-o", tmp_path / "out", text=True)
+    issue = (tmp_path / "out/issue.md").read_text()
+    assert "otter" not in issue
+    assert "(body left out)" in issue
+    assert '"code": "Odd"' in issue
+    assert "blue-otter" in (tmp_path / "out/run.har").read_text()
+    assert "issue.md leaves out 1 text (request body: 1)" in done.stderr
