@@ -37,9 +37,20 @@ WHERE_IT_ENDS = [
     f"Unseal Key 1: «{KEY}»",
     "secret_id             «3f2b8c1e-5d4a-4b6f-9c7e-1a2b3c4d5e6f»\nsecret_id_ttl         10m",
     "machine a.test login b password «hunter22»",
+    "DRIVER=a;PWD=«{b;c}»;UID=d",
+    '│ Error: rejected: password = "«two»\n│ «words»" for user a',
+    "<AdministratorPassword>\n  <Value>«abc»</Value>\n</AdministratorPassword>",
+    'token = """\n«abc»\n"""\nport = 1',
+    '"password":*terraform.ResourceAttrDiff{Old:"«a»", New:"«b»", NewComputed:false}',
     f'{{"STRIPE_KEY": "«{KEY}»", "KMS_KEY": "{KEY}", "key": "prod/eu1/app2.tfstate"}}',
 ]
 WHO_NAMES_IT = [
+    "+ echo 'deploy:«abc def»'\n+ chpasswd",
+    "+ echo «abcdef»\n+ docker login -u a --password-stdin",
+    f"stats auth admin:«{KEY}»",
+    f'{{"systemKeys": {{"durabletask_extension": "«{KEY}»"}}}}',
+    f'encrypt = "«{KEY}»"',
+    f"Password for the admin user was reset.\nNew value: «{KEY}»",
     '│     │ var.db_password is "«abc»"',
     '{"a": {"sensitive": true, "type": "string", "value": "«abc»"}, "b": {"sensitive": false, "value": "d"}}',
     '{"a": {"sensitive": true, "type": ["map", "string"], "value": {"b": "«c}»", "d": ["«e»"]}}}',
@@ -102,6 +113,11 @@ HARMLESS = [
     "abfss://container2024name@account.dfs.core.windows.net https://a.test:8443/b/c@d",
     "Error: expected length of name to be in the range (1 - 2), got abc",
     "Attribute password string length must be at least 8, got: 5",
+    "PWD=/home/a OLDPWD=/srv GIT_ASKPASS=/bin/true",
+    "max_password_age = 90\npassword_encryption = scram-sha-256\nexistingSecret: db-login",
+    'permissions:\n  id-token: write\nauthorization = "COGNITO_USER_POOLS"',
+    'password: "{{ .Values.db.password }}"',
+    f'{{"keys": [{{"kty": "RSA", "n": "{KEY}"}}]}}',
     'kms key 1234abcd-12ab-34cd-56ef-1234567890ab, key_id = "mrk-1234abcd12ab34cd56ef1234567890ab"',
 ]
 

@@ -5,7 +5,7 @@ from functools import cache
 
 from tfmedic.patterns import lazy, native
 from tfmedic.redact import names
-from tfmedic.redact.looks import is_guid, is_placeholder, looks_random
+from tfmedic.redact.looks import is_guid, is_placeholder, is_setting, looks_random
 from tfmedic.redact.objects import Leaf, Objects
 from tfmedic.redact.prose import GAP, SCHEME, after_colon, in_sentence
 from tfmedic.redact.spans import SKIP_BOILERPLATE, Kind, Span, last_word
@@ -18,6 +18,8 @@ _SENTENCE = rf"""{GAP}(?:(?:is|was|to|set to):?{GAP})?[^\s\d"'!@#$%^&*+]{{0,40}}
 _COOKIE = lazy(
     rb'(?<![\w.-])(?!(?i:path|domain|expires|max-age|samesite|priority)=)[\w.-]++=(?:\\*+")?([^;\s"\\]++)'
 )
+_FOLDER = lazy(rb"""\\*+["']? ?[:=] ?\\*+["']?(?:/|[A-Z]:)""")
+_VALUE_KEYS = ("value", "default", "defaultvalue", "constant_value", "after", "before", "old", "new")
 _LONGEST_NAME = 80
 
 
@@ -44,7 +46,7 @@ def secret_parts(text: bytes, name: str, start: int, end: int, kind: Kind = "nam
     elif text.startswith(b"AWS4-", start):
         return  # its own fields are named
     for first, last in parts:
-        if not is_placeholder(text[first:last]):
+        if not (is_placeholder(text[first:last]) or is_setting(name, text[first:last])):
             yield Span(first, last, kind)
 
 
@@ -56,36 +58,38 @@ def _name_end() -> str:
 
 def _extents(text: bytes, objects: Objects, name: str, end: int) -> list[Extent]:
     start, is_secret = end - len(name), names.is_secret_name(name)
+    if name in ("PWD", "OLDPWD") and _FOLDER.match(text, end):
+        return []
     is_container = names.holds_secrets(name) or names.lists_secrets(name)
-    if (is_secret or is_container) and (opening := object_after(text, end)) is not None:
-        leaves = [leaf for leaf in objects.leaves(opening) if _is_secret_member(name, leaf)]
-        if leaves or not is_secret:
+    is_doubtful = names.is_doubtful_name(name)
+    if (is_secret or is_container or is_doubtful) and (opening := object_after(text, end)) is not None:
+        leaves = [leaf for leaf in objects.leaves(opening) if _is_secret_member(text, name, leaf)]
+        if leaves or (is_container and not is_secret):
             return [(leaf.start, leaf.end) for leaf in leaves]
     if is_secret:
         extents = [*values_after(text, start, end)] or after_colon(text, name, start, end)
         return extents or in_sentence(text, name, start, end)
-    if not names.is_doubtful_name(name):
+    if not is_doubtful:
         return []
     extents = [(a, b) for a, b in values_after(text, start, end) if _is_key(name, text[a:b])]
     return extents or in_sentence(text, name, start, end)
 
 
-def _is_secret_member(name: str, leaf: Leaf) -> bool:
+def _is_secret_member(text: bytes, name: str, leaf: Leaf) -> bool:
     if not leaf.is_quoted:
         return False
     if names.holds_secrets(name):
         return True
+    key = leaf.path[0] if len(leaf.path) == 1 else None
     if names.lists_secrets(name):
-        is_entry = name.lower().endswith(("secrets", "passwords")) and len(leaf.path) == 1
-        return leaf.path[-1:] == ("value",) or (is_entry and not names.is_description(leaf.path[0]))
-    return leaf.path in (
-        ("value",),
-        ("default",),
-        ("defaultvalue",),
-        ("constant_value",),
-        ("after",),
-        ("before",),
-    )
+        is_entry = key and name.lower().endswith(("secrets", "passwords")) and not names.is_description(key)
+        if is_entry or leaf.path[-1:] == ("value",):
+            return True
+    elif names.is_secret_name(name) and key in _VALUE_KEYS:
+        return True
+    # A JWKS lists public keys, under names of one to three letters.
+    is_named = key is not None and len(key) > len("x5t") and not names.is_description(key)
+    return is_named and looks_random(text[leaf.start : leaf.end])
 
 
 def _is_key(name: str, value: bytes) -> bool:

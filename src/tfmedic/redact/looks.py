@@ -3,6 +3,7 @@
 from tfmedic.patterns import lazy
 
 _OPAQUE = lazy(rb"[\w+/=~.-]{12,}+")
+_SIGN = lazy(rb"[!#$%&*?^@]")
 _RUN = lazy(rb"[A-Za-z0-9]{10,}+")
 _CHANGE = lazy(rb"\d(?=[A-Za-z])|[A-Za-z](?=\d)")
 _CASE_CHANGE = lazy(rb"[a-z](?=[A-Z])")
@@ -11,9 +12,10 @@ _GUID = lazy(rb"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 # A file, or an id that a cloud has made: mrk-1a2b…, vpc-0a1b…, AKIA…
 _IDENTIFIER = lazy(rb".*\.[a-z]{2,10}|[a-z]{1,8}-[0-9a-f]{8,32}|A[KSIR][IDO]A[A-Z0-9]{16,17}|/.*/.*[-_.].*")
 _PASSWORD = lazy(rb"(?=.*[A-Za-z])(?=.*[\d!@#$%^&*+])(?![/\[({<$]|\w++://|AADSTS|.*:\Z).{6,}")
+_API_GATEWAY_METHODS = (b"NONE", b"CUSTOM", b"AWS_IAM", b"COGNITO_USER_POOLS")
 _PLACEHOLDER = lazy(
     rb"[*x<\[(]*+(?:(?i:redacted|masked|sensitive(?: value)?|hidden|null|nil|none|true|false)[*>\])]*+)?[:.]?"
-    rb"|(?:arn:aws|/subscriptions/|projects/|\$\{|\(\*|0xc0|\(known|\(write-only).*|\w++\.\.\."
+    rb"|(?:arn:aws|/subscriptions/|projects/|\$\{|\{\{ *+[.$a-z]|\(\*|0xc0|\(known|\(write-only).*|\w++\.\.\."
     rb"|\$(?:[A-Z_][A-Z_\d]*+|\(.*)"
 )
 
@@ -28,9 +30,23 @@ def looks_random(value: bytes) -> bool:
     return changes >= 3 and wordy < 0.6 * len(runs)
 
 
+def looks_generated(value: bytes) -> bool:
+    """As a generator makes passwords: random, but for the signs among its letters."""
+    return looks_random(value) or (len(_SIGN.findall(value)) > 0 and looks_random(_SIGN.sub(b"", value)))
+
+
 def looks_like_password(value: bytes) -> bool:
     """Unlike the next word of a sentence."""
     return bool(_PASSWORD.fullmatch(value))
+
+
+def is_setting(name: str, value: bytes) -> bool:
+    """A count, a permission or a method, such as `max_password_age = 90` or `id-token: write`."""
+    if name.endswith("authorization"):
+        return value in _API_GATEWAY_METHODS
+    return value in (b"read", b"write") or (
+        value.isdigit() and len(value) < len("1000") and "pin" not in name
+    )
 
 
 def is_guid(value: bytes) -> bool:

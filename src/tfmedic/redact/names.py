@@ -9,13 +9,15 @@ from tfmedic.patterns import lazy
 # Every secret name holds one of these, or is one that a specification gives.
 _KEYWORDS = (
     "assertion auth conn(?:ection)?[_-]?str cookie credential creds custom_?data docker[_-]?config hmac jwt"
-    " key kube[_-]?(?:admin|config) pass pat(?![a-z]) pepper pfx pin(?![a-z]) pkcs12 plaintext psk pw salt"
+    " encrypt(?![a-z]) gossip key kube[_-]?(?:admin|config) pass pat(?![a-z]) pepper pfx pin(?![a-z])"
+    " pkcs12 plaintext psk pw salt"
     " protected[_-]?settings sas secret secure seed sensitive session[_-]?id sig(?!ned|ning_r) token"
     " user_?data"
 )
 _SECRET = lazy(
-    r"passw(?:or)?d|passphrase|passcode|(?<!by)(?<!com)pass$|[a-z]pwd$|secret|token|credential$|assertion|signature"
-    r"|cookie|authorization|(?:api|access|account|private|primary|secondary|shared|master|license|subscription"
+    r"passw(?:or)?d|passphrase|passcode|(?<!by)(?<!com)(?<!ask)pass$|[a-z]pwd$|secret|token"
+    r"|credential$|assertion|signature|cookie|authorization"
+    r"|(?:api|access|account|private|primary|secondary|shared|master|license|subscription"
     r"|client|auth|app|application|encryption|signing|storage|functions?|instrumentation|customer|tls|unseal"
     r"|recovery|hmac)\w{0,10}key"
     r"|conn(?:ection)?str(?:ing)?|plaintext|keymaterial|kube(?:admin)?config|sessionid|secure(?:string|value)"
@@ -28,11 +30,13 @@ _HARMLESS = lazy(
     r"(?:name|type|ids?|arn|ur[il]|path|ttl|scope|policies|endpoint|expir\w*|version|length|enabled|count|file"
     r"|failed|error|exception|mismatch|match|missing|invalid|notfound|denied|required|disabled|method|source|time"
     r"|date|permissions?|algorithm|md5|ref|reference|secretsmanager|secrets|tokens|stdin|authentication|policy"
-    r"|mode|format|status|state|duration|lifetime|days|seconds|units?|prefix|header)$"
+    r"|mode|format|status|state|duration|lifetime|days|seconds|units?|prefix|header|spec|alg|expression"
+    r"|(?<=password)encryption|existingsecret)$"
     r"|^(?:next|page|nextpage|skip|continuation|clientrequest|idempotency|expired|invalid\w*|missing\w*)token$"
 )
 _DOUBTFUL = lazy(
-    r"(?:keys?|keydata|keyvalue|salt|seed|pepper|hmac|creds|credentials|auth|sas|tokens|secrets)\d?$"
+    r"(?:keys?|keydata|keyvalue|salt|seed|pepper|hmac|creds|credentials|auth|sas|tokens|secrets|encrypt|gossip)"
+    r"\d?$"
 )
 _PUBLIC_KEY = lazy(
     r"pub|kms|idempotency|cache|partition|sort|hash|range|row|object|evaluated|start|site|state"
@@ -66,7 +70,7 @@ def is_secret_by_its_words(name: str) -> bool:
     letters = _letters(name)
     if (letters in _ALWAYS_SECRET and name.islower() and name[0] != "-") or _ENDS_AS_SECRET.search(name):
         return True
-    return name not in ("PWD", "OLDPWD") and bool(_SECRET.search(letters)) and not _HARMLESS.search(letters)
+    return bool(_SECRET.search(letters)) and not _HARMLESS.search(letters)
 
 
 @lru_cache(maxsize=4096)

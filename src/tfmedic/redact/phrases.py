@@ -7,7 +7,7 @@ from ahocorasick_rs import BytesAhoCorasick
 
 from tfmedic.catalog.secrets import Phrase, known
 from tfmedic.patterns import lazy, native
-from tfmedic.redact.looks import is_placeholder, looks_random
+from tfmedic.redact.looks import is_placeholder, looks_generated
 from tfmedic.redact.names import is_secret_name
 from tfmedic.redact.prose import GAP
 from tfmedic.redact.spans import Span
@@ -27,7 +27,7 @@ def phrased_secrets(text: bytes) -> Iterator[Span]:
                 start, end = _value_at(text, start)
             value = text[start:end]
             is_count = value.isdigit() and len(value) < len("1000")
-            if not (is_placeholder(value) or is_count) and (looks_random(value) or not phrase.if_random):
+            if not (is_placeholder(value) or is_count) and (looks_generated(value) or not phrase.if_random):
                 yield Span(start, end, phrase.kind)
 
 

@@ -67,6 +67,9 @@ def in_sentence(text: bytes, name: str, start: int, end: int) -> list[Extent]:
     is_row = is_row and _STARTS_LINE.search(text[max(start - 2, 0) : start])
     if is_row and (is_guid(value) or looks_like_password(value)):
         return [word.span()]
+    user, _, password = value.partition(b":")
+    if user.isalpha() and looks_random(password):
+        return [(at + len(user) + 1, at + len(value))]
     is_value = looks_random(value) or (is_password and looks_like_password(value) and b"=" not in value[:-2])
     return [(at, at + len(value))] if is_value else []
 

@@ -9,6 +9,7 @@ _DRESS = rb"(?:(?:\[\]string\{|[A-Za-z][\w.]{0,20}+\("
 _DRESS += rb"|\(\*?string\)(?:\(0x\w++\)\(| (?:\(len=\d++\) )?)){0,3}+|[bN&])"
 OPENING_QUOTE = lazy(rb"""%b(?:(\\*+)(["'])|(%%22|&quot;))""" % _DRESS)
 _QUOTE_OR_BREAK = {quote: lazy(rb"(?<!\\)(\\*+)%b|\n" % quote) for quote in (b'"', b"'")}
+_WRAPPED_REST = lazy(rb"""\n[^\n]{0,60}?\xe2\x94\x82 ([^\n"'\\]{1,80}+)\\*+(["'])(?!\w)""")
 _ENCODED_STRING = lazy(rb'(?:(?!%22|&quot;)[^\s"]|(?<!%22) )*+')
 
 
@@ -29,6 +30,13 @@ def string_at(text: bytes, at: int) -> tuple[Extent, int]:
             break
         end, after = more
     return (start, end), after
+
+
+def wrapped_rest(text: bytes, extent: Extent) -> list[Extent]:
+    """Terraform breaks an error's lines at spaces, those inside a string too."""
+    start, end = extent
+    rest = _WRAPPED_REST.match(text, end)
+    return [rest.span(1)] if rest and rest[2] == text[start - 1 : start] else []
 
 
 def string_end(text: bytes, start: int, quote: bytes, depth: int) -> tuple[int, int]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tfmedic.patterns import lazy
-from tfmedic.redact.strings import OPENING_QUOTE, Extent, string_at, string_end
+from tfmedic.redact.strings import OPENING_QUOTE, Extent, string_at, string_end, wrapped_rest
 
 _SEPARATOR = lazy(
     rb"""(?P<quote>\\*+["']\]?|%22|&quot;)?[ \t]*+(?P<sign>=>|:=|[:=>]|%3[AD]|\\++u003[de])"""
@@ -11,10 +11,13 @@ _SEPARATOR = lazy(
 )
 # In a plan: old -> new.
 _ARROW = lazy(rb"(?:null|\((?:sensitive[ a-z]*+|known after apply)\))? ?(?:-|=)(?:>|\\++u003e) ")
-_OBJECT = lazy(rb"(?:(?:json|yaml)encode\(|tomap\(|tolist\()?\s*+(?=[{\[])")
+_OBJECT = lazy(rb"(?:(?:json|yaml)encode\(|tomap\(|tolist\(|[*&]?\w++\.\w++(?=\{))?\s*+(?=[{\[])")
 # Up to the next item, over whatever header each line has.
 _LIST_GAP = lazy(rb'(?:[^"\\\[\]{}]|\\++[^"]|\[[A-Z]{4,5}\]){0,300}+')
 _XML_TEXT = lazy(rb"(?:<|\\++u003c)!\[CDATA\[(.*?)\]\]|((?:[^<\n\\]|\\++(?!u003c)[^\n])*+)(?=<|\\|\n|\Z)")
+_XML_VALUE = lazy(rb"(?:\s|\\++[nrt]|\xe2\x94\x82)*+(?:<|\\++u003c)(?i:value)(?:>|\\++u003e)")
+_TRIPLE_QUOTED = lazy(rb"""(?s)((?:\\*+"){3}|'{3})(.{1,5000}?)\1""")
+_LINE_TEXT = lazy(rb"[^\s][^\n]*+")
 # A password may hold any sign. One ends it only where the next pair, or the text's own grammar, follows.
 _PAIR_FOLLOWS = rb"""(?:amp;)?(?:[\w.%\[\]$-]++(?: \w++)?=|[\s"'\\&;]|\Z)"""
 _FORM_VALUE = lazy(
@@ -52,12 +55,15 @@ def values_after(text: bytes, name_start: int, name_end: int) -> Iterator[Extent
     before = text[max(name_start - _LOOK_BACK, 0) : name_start]
     is_pair = sign == b"=" and not (separator["quote"] or separator["space"])
     if sign == b">" or sign.endswith(b"u003e"):
+        at = inner.end() if (inner := _XML_VALUE.match(text, at)) else at
         if before.endswith((b"<", b"u003c", b":")) and (found := _XML_TEXT.match(text, at)):
             yield found.span(found.lastindex or 0)
     elif is_pair and (
         argument := _argument(text, before + text[name_start:name_end], name_end - name_start, at)
     ):
         yield argument
+    elif found := _TRIPLE_QUOTED.match(text, at):
+        yield from (line.span() for line in _LINE_TEXT.finditer(text, *found.span(2)))
     elif OPENING_QUOTE.match(text, at) or _ARROW.match(text, at):
         yield from _old_and_new(text, at)
     elif text.startswith(b"[", at) and (items := list(_list(text, at + 1))):
@@ -96,6 +102,7 @@ def _old_and_new(text: bytes, at: int) -> Iterator[Extent]:
     if OPENING_QUOTE.match(text, at):
         extent, at = string_at(text, at)
         yield extent
+        yield from wrapped_rest(text, extent)
     if (arrow := _ARROW.match(text, at)) and OPENING_QUOTE.match(text, arrow.end()):
         yield string_at(text, arrow.end())[0]
 
