@@ -16,8 +16,11 @@ from tfmedic.redact.prose import GAP
 from tfmedic.redact.spans import Span
 from tfmedic.redact.strings import Extent, string_at
 
-# As a shell has it, or as Go, Python and JSON print a list of words.
-_BETWEEN = rb"[ \t]*+\\\n[ \t]*+|,?[ \t]++|,(?=\\*+[\"'])"
+# As a shell has it, or as Go, Python, JSON, a plan and YAML print a list of words.
+_BETWEEN = (
+    rb"[ \t]*+\\\n[ \t]*+|,?[ \t]++|,(?:\n(?:\xe2\x94\x82)?[ \t+~-]*+)?(?=\\*+[\"'])"
+    rb"|\n *+- (?![\w-]++ *+[:=] )"
+)
 _SPACE = lazy(_BETWEEN)
 _WRAPPED_SPACE = lazy(_BETWEEN + b"|" + GAP.encode())
 _QUOTE = lazy(rb"""\\*+["']""")
@@ -28,7 +31,7 @@ _WORD_FOLLOWS = r"""(?=\\*+["']?,?\s|\\*+",\\*+")"""
 _NAME_START = lazy(rb"(?<![\w./-])|(?<=\\n|\./)|(?<=bin/)")  # not hashicorp/aws
 _NAME_END = lazy(rf"(?:\.exe|\.cmd)?{_WORD_FOLLOWS}".encode())
 # Names as short as az stand inside many words, so they are looked for with what follows them.
-_AFTER_NAME = (" ", "\n│", '" "', '", "', '","', "', '", '\\" \\"', ".exe", ".cmd")
+_AFTER_NAME = (" ", "\n│", '",\n', '" "', '", "', '","', "', '", '\\" \\"', ".exe", ".cmd")
 _PRINTERS = ("echo", "printf")
 _MOST_WORDS = 60
 _WRAP_BYTES = 3000

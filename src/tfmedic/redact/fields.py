@@ -12,7 +12,7 @@ from tfmedic.redact.spans import SKIP_BOILERPLATE, Kind, Span, last_word
 from tfmedic.redact.strings import Extent
 from tfmedic.redact.values import object_after, values_after
 
-_SIGN = r"""(?:\\*+["']\]?|%22|&quot;)?[ \t]*+(?:[:=>]|%3[AD]|\\++u003[de])"""
+_SIGN = r"""(?:\\*+["']\]?|%22|&quot;)?[ \t]*+(?:[:=>]|%3[AD]|&gt;|\\++u003[de])"""
 # Only a word with a quote, a digit or a sign in it can be told from the rest of a sentence.
 _SENTENCE = rf"""{GAP}(?:(?:is|was|to|set to):?{GAP})?[^\s\d"'!@#$%^&*+]{{0,40}}+[\d"'!@#$%^&*+]"""
 _COOKIE = lazy(

@@ -21,15 +21,19 @@ _SECRET_TYPE = (
     r"(?![\w./-])"
 )
 _MARKS = r'(?:(?:after|before)_sensitive|sensitive_values|sensitive_attributes)\\*+": ?(?!false|\{\}|\[\])'
-_RESOURCE_TYPE = r'"type\\*+": ?\\*+"\K[a-z][a-z0-9]++_\w++'
+_RESOURCE_TYPE = r'"type\\*+": ?\\*+"\K(?!secret_|secure_)[a-z][a-z0-9]++_\w++'
 
 _VALUE_KEY = lazy(r"(?:parameter|default|string|option|variable)?_?values?|default|text|after|before")
 _NEXT_FIELD = lazy(
-    rb"""(?i:(value|default))(?=\\*+["']? *+[:=]|>)|\}|\b[Nn]ame\\*+["']? *+[:=]"""
+    rb"""(?i:(values?|default))(?=\\*+["']? *+[:=]|>)|\}|\b[Nn]ame\\*+["']? *+[:=]"""
     rb"|(?:\n|\\n) *+- (?!value)\w++:"
 )
 _OPENING = lazy(rb'(\\*+)"\Z')
 _IN_BLOCK = lazy(rb'\\*+" *+(?=\{)')
+_SENSITIVE_VARIABLE = lazy(
+    rb'"([\w-]++)": ?\{(?:[^{}"]|"(?:[^"\\]|\\.)*+"|\{[^{}]*+\}){0,300}?"sensitive": ?true'
+)
+_VARIABLE_VALUE = lazy(rb'"([\w-]++)": ?(?=\{\s*+"value")')
 _REACH = 600
 _LONGEST_KEY = 60
 
@@ -80,9 +84,20 @@ def flagged_secrets(text: bytes, objects: Objects) -> Iterator[Span]:
             yield from secret_parts(text, "", *extent, "flagged value")
 
 
+def sensitive_variables(text: bytes, objects: Objects) -> Iterator[Span]:
+    """`show -json` gives the variables' values first, and says which are sensitive only at its end."""
+    if b'"root_module"' not in text:
+        return
+    sensitive = {found[1] for found in _SENSITIVE_VARIABLE.finditer(text)}
+    for found in _VARIABLE_VALUE.finditer(text):
+        for extent in _values(objects.leaves(found.end())) if found[1] in sensitive else ():
+            yield from secret_parts(text, "", *extent, "flagged value")
+
+
 @cache
 def _label() -> str:
     lead = rf"""(?<!_)(?:[Nn]ame|[Kk]ey)(?:{_IS}|>)|_name" *+: *+"|(?:variable|output) \\*+\""""
+    lead += rf"|(?:header|variable|parameter|option|property|setting)_(?:name|key){_IS}"
     return rf"(?:{lead})\K[\w./-]{{0,80}}?{names.keywords()}[\w./-]{{0,40}}+"
 
 

@@ -2,7 +2,7 @@
 
 from tfmedic.redact.commands import command_secrets
 from tfmedic.redact.fields import named_secrets
-from tfmedic.redact.neighbours import flagged_secrets, labelled_secrets
+from tfmedic.redact.neighbours import flagged_secrets, labelled_secrets, sensitive_variables
 from tfmedic.redact.objects import Objects
 from tfmedic.redact.phrases import phrased_secrets
 from tfmedic.redact.shapes import kubernetes_secrets, shaped_secrets
@@ -18,6 +18,7 @@ def find_secrets(text: bytes) -> list[Span]:
         *named_secrets(text, objects),
         *labelled_secrets(text, objects),
         *flagged_secrets(text, objects),
+        *sensitive_variables(text, objects),
         *kubernetes_secrets(text),
     ]
 

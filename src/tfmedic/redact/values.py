@@ -6,8 +6,9 @@ from tfmedic.patterns import lazy
 from tfmedic.redact.strings import OPENING_QUOTE, Extent, string_at, string_end, wrapped_rest
 
 _SEPARATOR = lazy(
-    rb"""(?P<quote>\\*+["']\]?|%22|&quot;)?[ \t]*+(?P<sign>=>|:=|[:=>]|%3[AD]|\\++u003[de])"""
-    rb"(?P<space>(?:[ \t]|%20|\+(?=%22))*+)"
+    rb"""(?P<quote>\\*+["']\]?|%22|&quot;)?[ \t]*+(?P<sign>=>|:=|[:=>]|%3[AD]|&gt;|\\++u003[de])"""
+    # Terraform may have broken an error's line before the value.
+    rb"""(?P<space>(?:[ \t]|%20|\+(?=%22)|(?<==)\n[^\n]{0,60}?\xe2\x94\x82 (?=\\*+["']))*+)"""
 )
 # In a plan: old -> new.
 _ARROW = lazy(rb"(?:null|\((?:sensitive[ a-z]*+|known after apply)\))? ?(?:-|=)(?:>|\\++u003e) ")
@@ -15,6 +16,7 @@ _OBJECT = lazy(rb"(?:(?:json|yaml)encode\(|tomap\(|tolist\(|[*&]?\w++\.\w++(?=\{
 # Up to the next item, over whatever header each line has.
 _LIST_GAP = lazy(rb'(?:[^"\\\[\]{}]|\\++[^"]|\[[A-Z]{4,5}\]){0,300}+')
 _XML_TEXT = lazy(rb"(?:<|\\++u003c)!\[CDATA\[(.*?)\]\]|((?:[^<\n\\]|\\++(?!u003c)[^\n])*+)(?=<|\\|\n|\Z)")
+_ESCAPED_XML_TEXT = lazy(rb"[^\n]{1,5000}?(?=&lt;)")
 _XML_VALUE = lazy(rb"(?:\s|\\++[nrt]|\xe2\x94\x82)*+(?:<|\\++u003c)(?i:value)(?:>|\\++u003e)")
 _TRIPLE_QUOTED = lazy(rb"""(?s)((?:\\*+"){3}|'{3})(.{1,5000}?)\1""")
 _LINE_TEXT = lazy(rb"[^\s][^\n]*+")
@@ -58,6 +60,9 @@ def values_after(text: bytes, name_start: int, name_end: int) -> Iterator[Extent
         at = inner.end() if (inner := _XML_VALUE.match(text, at)) else at
         if before.endswith((b"<", b"u003c", b":")) and (found := _XML_TEXT.match(text, at)):
             yield found.span(found.lastindex or 0)
+    elif sign == b"&gt;":
+        if before.endswith((b"&lt;", b":")) and (found := _ESCAPED_XML_TEXT.match(text, at)):
+            yield found.span()
     elif is_pair and (
         argument := _argument(text, before + text[name_start:name_end], name_end - name_start, at)
     ):
