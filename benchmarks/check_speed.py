@@ -1,4 +1,7 @@
-"""Times `tfmedic check` on 1,000 generated .tf files: 50 roots, each with four local modules."""
+"""Times `tfmedic check` on 1,000 generated .tf files: 50 roots, each with four local modules.
+
+Then times `--diff` on one file with ten times the fixes of another.
+"""
 
 import json
 import statistics
@@ -91,9 +94,22 @@ def measure(top: Path) -> float:
     return seconds
 
 
+def measure_diff(top: Path, fixes: int) -> float:
+    (top / "main.tf").write_text("".join(_TRAP.replace("base", f"image_{n}") for n in range(fixes)))
+    start = time.perf_counter()
+    command = [sys.executable, "-m", "tfmedic", "check", "--diff", str(top)]
+    output = subprocess.run(command, capture_output=True, check=False).stdout
+    if output.count(b"\n-  properties") != fixes:
+        sys.exit("the patch lacks fixes")
+    return time.perf_counter() - start
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         generate(Path(name))
         sizes = [path.stat().st_size for path in Path(name).rglob("*.tf")]
         median = statistics.median(measure(Path(name)) for _ in range(RUNS))
     print(f"{len(sizes):,} files, {sum(sizes) / 10**6:.1f} MB: {median:.1f} s, the median of {RUNS} runs")
+    with tempfile.TemporaryDirectory() as name:
+        few, many = (statistics.median(measure_diff(Path(name), n) for _ in range(RUNS)) for n in (300, 3000))
+    print(f"--diff: {few:.1f} s for 300 fixes, {many:.1f} s for 3,000, a ratio of {many / few:.1f}")

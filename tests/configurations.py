@@ -4,7 +4,8 @@ import re
 
 from tfmedic.catalog.lookup import Catalogue
 from tfmedic.check.findings import report, survey
-from tfmedic.check.fixing import fix_in_memory, write
+from tfmedic.check.fixes.apply import fix_in_memory
+from tfmedic.check.fixes.writing import write
 from tfmedic.check.selection import Selection
 
 

@@ -15,7 +15,7 @@ from test_terragrunt import repeated
 from tfmedic import InputError
 from tfmedic.catalog.lookup import Catalogue
 from tfmedic.check.findings import survey
-from tfmedic.check.fixing import fix_in_memory
+from tfmedic.check.fixes.apply import fix_in_memory
 from tfmedic.check.selection import Selection
 from tfmedic.diagnose import runs  # noqa: F401  the fuzzer sees only what is imported here
 from tfmedic.logs.har import decode_har

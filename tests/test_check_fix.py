@@ -1,13 +1,16 @@
 """--fix and --diff change what they must, and no other byte."""
 
+import re
 import subprocess
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from configurations import write_files
 
 from tfmedic import InputError
 from tfmedic.catalog.lookup import Catalogue
+from tfmedic.check.fixes import edits
 from tfmedic.cli import tfmedic
 
 IMAGE = 'resource "openstack_images_image_v2" "a" {\n  properties = %s\n}\n'
@@ -44,6 +47,7 @@ def fixed(data, name="main.tf"):
         (JSON, '"${{stores = 1}}"', '"${{stores = 1}}"'),
         (READ, "{\n  role = 1\n}", "{\n  role = 1\n\n  validate_creds = true\n}"),
         (READ, "{ role = 1 }", "{\n  role = 1\n  validate_creds = true\n}"),
+        (READ, "/* { */ { role = 1 }", "/* { */ {\n  role = 1\n  validate_creds = true\n}"),
         (READ, "{ validate_creds   = false } # a", "{ validate_creds   = true } # a"),
         (READ, "{ validate_creds = 1 > 2 }", "{ validate_creds = 1 > 2 }"),
     ],
@@ -75,6 +79,138 @@ def test_encoding_and_line_endings_stay(encoding, newline):
 )  # fmt: skip
 def test_unsafe_edit_is_not_made(data):
     assert fixed(data) == data
+
+
+SHARED = 'locals {\n  p = {\n    a = 1\n    size = "20"\n  }\n}\n' + IMAGE % "local.p"
+CHILD = 'module "m" {\n  source = "./m"\n  given = local.p\n}\n# file: m/main.tf\nvariable "given" {}\n'
+IMAGES = """variable "images" {
+  type = map(object({ name = string, properties = map(string) }))
+}
+resource "openstack_images_image_v2" "b" {
+  for_each   = var.images
+  name       = each.value.name
+  properties = merge(each.value.properties, { team = each.key })
+}
+output "ids" { value = { for name, image in openstack_images_image_v2.b : name => image.id } }
+# file: terraform.tfvars
+images = { one = { name = "one", properties = { size = "20" } } }
+"""
+
+
+def after_fix(text):
+    write_files(text, Path.cwd())
+    said = " ".join(run("--fix").output.split())
+    return "".join(path.read_text() for path in Path().rglob("*.tf*")), said
+
+
+@pytest.mark.parametrize(
+    ("reader", "reason"),
+    [
+        ('output "a" { value = "disk-${local.p.size}" }', "main.tf:10 reads `size`"),
+        ('locals { unused = local.p["size"] * 2 }', "reads `size`"),
+        ('resource "a_b" "c" { d = lookup(local.p, "size", 5) }', "reads `size`"),
+        ('resource "a_b" "c" { d = jsonencode(local.p) }', "may also change main.tf:10"),
+        ('resource "a_b" "c" { for_each = local.p }', "may also change"),
+        ('resource "a_b" "c" { count = length(local.p) }', "may also change"),
+        ('resource "a_b" "c" { d = var.off ? local.p[var.key] : 1 }', "may also change"),
+        ('resource "a_b" "c" {\n dynamic "d" { for_each = local.p }\n}', "may also change"),
+        ('module "m" {\n source = "git::https://git.test/m"\n a = local.p\n}', "may also change"),
+        ("import { for_each = local.p }", "may also change"),
+        ('output "a" { value = openstack_images_image_v2.a.properties }', "may also change"),
+        (IMAGE.replace('"a"', '"b"') % "{ all = jsonencode(local.p) }", "may also change"),
+        (CHILD + 'resource "a_b" "c" { tags = var.given }', "may also change m/main.tf:2"),
+        (CHILD.replace("{}", "{ type = object({ size = string }) }"), "var.given requires `size`"),
+        (CHILD.replace("{}", "{ type = object({ size = optional(string, 1) }) }"), "has a default"),
+        ('# file: b.tf.json\n{"output": {"a": {"value": "${local.p.size}"}}}', "reads `size`"),
+        ('# file: b.tofu\n\n# file: b.tf\noutput "a" { value = local.p.size }', "reads `size`"),
+        ('# file: b.tf\noutput "a" { value = local.p.size', "could not be read"),
+    ],
+)
+def test_an_entry_that_other_code_reads_stays(reader, reason):
+    text, said = after_fix(SHARED + reader + "\n")
+    assert 'size = "20"' in text
+    assert "leaves this to you" in said
+    assert reason in said
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        SHARED + 'resource "a_b" "c" { d = "${local.p.a}-${lookup(local.p, "b", 1)}" }',
+        SHARED + 'output "a" { value = openstack_images_image_v2.a.id }',
+        SHARED + 'resource "a_b" "c" { d = { for k, v in local.p : k => v if k != "size" } }',
+        SHARED + CHILD + IMAGE % "var.given",
+        IMAGES,
+    ],
+)
+def test_an_entry_that_only_images_get_goes(text):
+    text, said = after_fix(text + "\n")
+    assert '"20"' not in text
+    assert "No known traps found" in said
+
+
+def test_another_root_that_shares_the_file_is_heard():
+    call = 'module "m" {\n  source = "../m"\n}\n'
+    module = SHARED + 'output "p" { value = local.p }\n'
+    text, _ = after_fix(f"# file: a/main.tf\n{call}# file: m/main.tf\n{module}")
+    assert 'size = "20"' in text
+
+
+def bucket(name, waits_for=""):
+    return f"""resource "aws_s3_bucket" "{name}" {{ bucket = "{name}" }}
+resource "aws_s3_bucket_ownership_controls" "{name}" {{
+  bucket = aws_s3_bucket.{name}.id
+  rule {{ object_ownership = "BucketOwnerPreferred" }}
+  depends_on = [{waits_for and f"aws_s3_bucket_acl.{waits_for}"}]
+}}
+resource "aws_s3_bucket_acl" "{name}" {{
+  bucket = aws_s3_bucket.{name}.id
+  acl    = "private"
+}}
+"""
+
+
+def test_fixes_that_together_close_a_cycle_are_all_left():
+    text, said = after_fix(bucket("a", "b") + bucket("b", "c") + bucket("c", "a") + bucket("d", "a"))
+    assert re.findall(r"\[aws_s3_bucket_ownership_controls\.(\w)", text) == ["d"]
+    assert said.count("would close a dependency cycle") == 3
+
+
+@pytest.mark.parametrize(
+    ("written", "reason"), [("a = [", "would not parse"), ("# validate_creds = true", "something else")]
+)
+def test_a_faulty_edit_is_caught(monkeypatch, written, reason):
+    monkeypatch.setattr(
+        edits, "_new_line", lambda body, *_: edits._insertion(body.source, body.opened, written)
+    )
+    text, said = after_fix(READ % "{\n}")
+    assert text == READ % "{\n}"
+    assert reason in said
+
+
+@pytest.mark.parametrize("settings", ["", "subscription_id = 1\ntenant_id = 2\nenvironment = 3\n"])
+@pytest.mark.parametrize("options", [[], ["--diff"], ["--fix"]])
+def test_the_vault_fix_says_what_it_needs(settings, options):
+    Path("main.tf").write_text(READ % f"{{\n{settings}}}")
+    assert ("BACKEND/config" in run(*options).output) == (not settings)
+
+
+@pytest.mark.parametrize("ending", ["", "\n"])
+def test_the_patch_gives_what_the_fix_gives(ending):
+    """Some of these edits touch, and so take several passes."""
+    blocks = [
+        IMAGE.replace('"a"', '"b"') % "{ a = 2, stores = 1, size = 3 }",
+        "# apart\n" * 9,
+        TALL,
+        bucket("a"),
+        READ % "{ role = 1 }",
+    ]
+    before = ("".join(blocks).rstrip() + ending).encode()
+    after = fixed(before)
+    Path("main.tf").write_bytes(before)
+    patch = run("--diff").stdout_bytes
+    subprocess.run(["git", "apply"], input=patch, check=True)
+    assert (Path("main.tf").read_bytes(), patch.count(b"\n@@ ")) == (after, 3)
 
 
 def test_links_and_modes_stay(tmp_path):

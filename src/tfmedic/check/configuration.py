@@ -28,7 +28,7 @@ class Configuration:
         self.manifests = manifests  # Kubernetes objects
         self.notes: dict[str, None] = {}
         self.prerequisites: dict[Vertex, set[str]] = {}
-        self._variables = variables
+        self.variables = variables
         self._lock = lock
         self._steps_left = limits.STEPS
         self._modules_left = limits.MODULE_INSTANCES
@@ -108,15 +108,15 @@ class Configuration:
     def mentions(self, *words: str) -> bool:
         """In any of its files. Looking is far cheaper than evaluating every resource."""
         sources = {source for module in self.modules for source in module.folder.sources}
-        sources.update(argument.source for argument in (self._variables or {}).values())
+        sources.update(argument.source for argument in (self.variables or {}).values())
         return any(word in source.text for source in sources for word in words)
 
     def given(self, variable: str) -> Value | None:
         """What the root module's variable is set to, in place of its default."""
-        if self._variables and variable in self._variables:
-            return self.root.evaluate(self._variables[variable])
+        if self.variables and variable in self.variables:
+            return self.root.evaluate(self.variables[variable])
         # The environment is where secrets are kept, so its values are not read.
-        return unknown() if self._variables is None or f"TF_VAR_{variable}" in os.environ else None
+        return unknown() if self.variables is None or f"TF_VAR_{variable}" in os.environ else None
 
     def spend(self, steps: int) -> bool:
         self._steps_left -= steps

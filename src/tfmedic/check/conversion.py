@@ -36,7 +36,7 @@ def convert(value: Value, declared: Node, scope: Scope) -> Value:
 
 def _attribute(value: Value, declared: Node, scope: Scope) -> Value:
     if declared.kind != "call" or declared.value[0] != "optional":
-        return structs.replace(convert(value, declared, scope), is_required=True)
+        return convert(value, declared, scope)
     if value.is_null:
         value = scope.value(declared.children[1]) if declared.children[1:] else NULL
     return convert(value, declared, scope)

@@ -1,15 +1,17 @@
 """What Terraform waits for. Its graph follows every reference that is written, whatever the values are."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from tfmedic.check.syntax.tree import Argument, Node
 
 if TYPE_CHECKING:
     from tfmedic.check.blocks import Block
+    from tfmedic.check.folder import Folder
     from tfmedic.check.modules import Module
 
 type Vertex = tuple[Module, str]
+type AddedEdges = Mapping[tuple[Folder, str], Iterable[str]]
 
 _ANYTHING = "?"  # reached where a declaration is missing from what could be read
 _CALL = "call"  # what everything in a module waits for
@@ -26,14 +28,27 @@ def dotted(node: Node) -> str:
 def may_depend(block: "Block", other: "Block") -> bool:
     start, known = (block.module, block.name), block.module.configuration.prerequisites
     if start not in known:
-        reached, pending = set[Vertex](), [start]
-        while pending:
-            found = set(_edges(*pending.pop())) - reached
-            reached |= found
-            pending += found
-        # Edges join declarations, so any instance of a module stands for all.
-        known[start] = {_ANYTHING if name == _ANYTHING else _path(module, name) for module, name in reached}
+        known[start] = _prerequisites(start, {})
     return not known[start].isdisjoint((_ANYTHING, _path(other.module, other.name)))
+
+
+def is_in_cycle(module: "Module", name: str, added: AddedEdges) -> bool:
+    """Whether it would wait for itself, by way of one of its added edges."""
+    own = (_ANYTHING, _path(module, name))
+    return any(
+        not _prerequisites((module, other), added).isdisjoint(own) for other in added[module.folder, name]
+    )
+
+
+def _prerequisites(start: Vertex, added: AddedEdges) -> set[str]:
+    reached, pending = set[Vertex](), [start]
+    while pending:
+        module, name = pending.pop()
+        found = {*_edges(module, name), *((module, other) for other in added.get((module.folder, name), ()))}
+        pending += found - reached
+        reached |= found
+    # Edges join declarations, so any instance of a module stands for all.
+    return {_ANYTHING if name == _ANYTHING else _path(module, name) for module, name in reached}
 
 
 def _path(module: "Module", name: str) -> str:

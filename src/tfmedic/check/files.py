@@ -80,7 +80,9 @@ class Files:
             # OpenTofu reads main.tofu in place of main.tf.
             kept = [name for name in names if _tofu_twin(name) not in names]
             bodies = [self.body(directory / name) for name in kept]
-            self._folders[key] = Folder(directory, filter(None, bodies), bool(bodies) and all(bodies))
+            hidden = [self.body(directory / name) for name in names if _tofu_twin(name) in names]
+            is_whole = bool(bodies) and all(bodies)
+            self._folders[key] = Folder(directory, filter(None, bodies), is_whole, filter(None, hidden))
         return self._folders[key]
 
     def configuration(self, directory: Path, variable_files: Sequence[Path] = ()) -> Configuration:

@@ -10,10 +10,13 @@ from tfmedic.check.syntax.tree import Argument, Body
 
 # The kinds of top-level block that can be referred to or reported, with their numbers of labels.
 LABELS = {"resource": 2, "data": 2, "ephemeral": 2, "module": 1, "variable": 1, "output": 1, "provider": 1}
+_KNOWN = {*LABELS, "locals", "moved", "removed"}
 
 
 class Folder:
-    def __init__(self, path: Path, files: Iterable[Body], is_whole: bool = True) -> None:
+    def __init__(
+        self, path: Path, files: Iterable[Body], is_whole: bool = True, hidden: Iterable[Body] = ()
+    ) -> None:
         self.path = path
         self.is_whole = is_whole  # False if a file could not be read, or this is from a plan
         self.declared: dict[str, Body] = {}  # aws_vpc.a, data.aws_vpc.a, module.a, variable.a, provider.aws.b
@@ -22,6 +25,8 @@ class Folder:
         self.settings: list[Body] = []  # the terraform blocks
         self.children: dict[str, Folder] = {}  # the local modules that it calls, by module.NAME
         self.sources: list[Source] = []
+        # No check looks at these, but they may read values: import, check, and a .tf that a .tofu hides.
+        self.others: list[Body] = list(hidden)
         for file in sorted(files, key=_is_override):
             self._add(file)
 
@@ -34,6 +39,9 @@ class Folder:
         for block in file.nested("locals"):
             self.locals |= block.arguments
         self.settings += file.nested("terraform")
+        arguments = {kind: one for kind, one in file.arguments.items() if kind not in _KNOWN}
+        blocks = [block for block in file.blocks if block.kind not in _KNOWN]
+        self.others.append(structs.replace(file, arguments=arguments, blocks=blocks))
         for kind, count in LABELS.items():
             for body in file.nested(kind, count):
                 if len(body.labels) != count:
@@ -45,6 +53,8 @@ class Folder:
                     self.declared[name] = body
                 elif overrides:
                     self.declared[name] = _overridden(self.declared[name], body)
+                else:
+                    self.others.append(body)
 
 
 def _name(body: Body) -> str:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from tfmedic.check import edits
 from tfmedic.check.blocks import Block
+from tfmedic.check.fixes import edits
 from tfmedic.check.source import Span
 from tfmedic.check.trap import Trap
 
@@ -26,5 +26,5 @@ def race(rule: str, block: Block, span: Span, needed: Sequence[Block]) -> Iterat
         "nothing makes this wait",
         facts={"needed": ", ".join(other.name for other in declared)},
         also=[(other.header, "it needs this first") for other in declared],
-        edits=edits.add_dependency(block, *needed),
+        fix=edits.add_dependency(block, *needed),
     )

@@ -137,7 +137,9 @@ class _Reader:
         calls |= module.module_calls
         blocks += [self._block("module", [name], call) for name, call in calls.items()]
         # A plan leaves out the locals, so it is never whole.
-        folder = Folder(self._source.path, [Body(self._source, "", (), 0, 0, 0, {}, blocks)], is_whole=False)
+        folder = Folder(
+            self._source.path, [Body(self._source, "", (), 0, 0, 0, 0, {}, blocks)], is_whole=False
+        )
         for name, call in calls.items():
             folder.children[f"module.{name}"] = self.folder(
                 call.module or _Module(), f"{prefix}module.{name}."
@@ -186,7 +188,7 @@ class _Reader:
             nodes["provider"] = self._name(declared.provider_config_key.rpartition(":")[2])
         _, start, end = self._at
         arguments = {name: Argument(self._source, start, node) for name, node in nodes.items()}
-        return Body(self._source, kind, tuple(labels), start, end, end, arguments, [])
+        return Body(self._source, kind, tuple(labels), start, end, end, end, arguments, [])
 
     def _expression(self, written: Any, value: Any, unknown: Any, depth: int) -> Node:
         if depth > limits.NESTING:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from tfmedic.check import limits
+from tfmedic.check import limits, unread
 from tfmedic.check.configuration import Configuration
 from tfmedic.check.files import LOCK_FILE, MODULE_FILES, VARIABLE_FILES, Files, is_loaded_by_itself
 from tfmedic.check.folder import Folder
@@ -30,10 +30,12 @@ class Selection:
         self._wanted: set[Path] = set()  # the files that were named
         self._wholly_wanted: set[Path] = set()  # the roots of which every finding is reported
         self._piped: list[Value] = []
+        self._unread: dict[Path, Path] = {}
         for path in variable_files:
             _require(path)
         for path in paths:
             self._add(path)
+        self._note_unread(paths)
         manifests = [value for path in self._manifests.values() for value in self._read_manifests(path)]
         if manifests or self._piped:
             self._others.append(Configuration(Folder(Path(), []), {}, None, manifests + self._piped))
@@ -83,6 +85,8 @@ class Selection:
             self.files.body(path)
         elif path.name.endswith(VARIABLE_FILES) or path.name == LOCK_FILE:
             self._add_settings(path)
+        elif unread.description(path.name):
+            self._add_unread(path)
         elif path.name.endswith(_MANIFEST_FILES):
             self._add_manifests(path.parent, [path.name, *self.files.names_in(path.parent)])
         else:
@@ -96,8 +100,11 @@ class Selection:
         is_empty = True
         for directory, below, _ in top.walk(on_error=self._note_unlisted):
             below[:] = sorted(name for name in below if name[0] != "." and name != "node_modules")
-            names = [n for n in self.files.names_in(directory) if n.endswith(MODULE_FILES + _MANIFEST_FILES)]
-            is_empty &= not names
+            listed = self.files.names_in(directory)
+            names = [name for name in listed if name.endswith(MODULE_FILES + _MANIFEST_FILES)]
+            for name in filter(unread.description, listed):
+                self._add_unread(directory / name)
+            is_empty &= not names and not any(map(unread.description, listed))
             self._wanted.update(self._identity(directory / name) for name in names)
             self._add_manifests(directory, names)
             if any(name.endswith(MODULE_FILES) for name in names):
@@ -105,6 +112,27 @@ class Selection:
                 self._wholly_wanted.add(self._identity(directory))
         if is_empty:
             raise InputError(f"there is no .tf, .tofu or YAML file in or below {top}")
+
+    def _add_unread(self, path: Path) -> None:
+        self._unread.setdefault(self._identity(path), path)
+        if path.name in unread.TERRAGRUNT_FILES:
+            self._wanted.add(self._identity(path))
+            self.files.body(path)
+
+    def _note_unread(self, named: Sequence[Path]) -> None:
+        used = {
+            self._identity(path) for path in (*self._variable_files, *(path for _, path in self._variants))
+        }
+        left = [
+            path for key, path in self._unread.items() if key not in used and key not in self.files.problems
+        ]
+        notes = list(unread.notes_on(left))
+        if notes and not (
+            self._modules or self._manifests or self._others or self._piped or self.files.problems
+        ):
+            where = ", ".join(map(str, named))
+            raise InputError(f"there is no .tf, .tofu or YAML file in {where}. {' '.join(notes)}")
+        self.notes += notes
 
     def _note_unlisted(self, error: OSError) -> None:
         self.notes.append(f"{error.filename} was not checked: {error.strerror}.")

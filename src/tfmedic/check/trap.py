@@ -10,7 +10,7 @@ from msgspec import Struct
 from tfmedic.check import traps
 from tfmedic.check.blocks import Block
 from tfmedic.check.configuration import Configuration
-from tfmedic.check.edits import Edit
+from tfmedic.check.fixes.edits import Proposal
 from tfmedic.check.source import Span
 from tfmedic.model.report import Severity
 
@@ -22,7 +22,7 @@ class Trap(Struct, frozen=True):
     note: str  # a few words under it
     facts: Mapping[str, str] = {}  # for the rule's texts
     also: Sequence[tuple[Span | None, str]] = ()  # more lines to show, with their notes
-    edits: Sequence[Edit] = ()  # the mechanical fix, applied whole or not at all
+    fix: Proposal = None  # `fixes/safety.py` has the last word
     severity: Severity | None = None  # in place of the rule's
     address: str = ""  # in place of the block's
 

@@ -39,7 +39,6 @@ class Value(Struct, frozen=True, eq=False):
     is_partial: bool = False  # the collection may have more members
     is_set: bool = False
     size: int = 1
-    is_required: bool = False  # a variable's type demands its entry
 
     @property
     def is_null(self) -> bool:

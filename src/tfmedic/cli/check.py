@@ -4,10 +4,13 @@ from typing import NoReturn
 
 import click
 
-from tfmedic.check.findings import report, survey
-from tfmedic.check.fixing import Change, diff, fix_in_memory, write
+from tfmedic.check.findings import declined_fixes, report, survey
+from tfmedic.check.fixes.apply import Change, fix_in_memory
+from tfmedic.check.fixes.patch import diff
+from tfmedic.check.fixes.writing import write
 from tfmedic.check.selection import Selection
 from tfmedic.cli.common import show_report
+from tfmedic.redact.text import mask_text
 from tfmedic.render.formats import FORMATS, Format
 from tfmedic.render.terminal import inert
 from tfmedic.render.wording import counted
@@ -49,8 +52,8 @@ def check(
     result = report(found if shows_diff else left, catalogue)
     if shows_diff:
         _show_patch(changes)
-        for note in left.notes:
-            click.echo(inert(note), err=True)
+        for note in [*left.notes, *declined_fixes(left)]:
+            click.echo(inert(mask_text(note)), err=True)
         files, findings = counted(len(changes), "file"), counted(len(left.groups), "finding")
         click.echo(f"--fix would change {files} and leave {findings}", err=True)
     else:

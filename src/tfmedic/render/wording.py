@@ -36,7 +36,9 @@ def all_clear(report: Report) -> str:
     if any(finding.severity == "error" for finding in report.findings):
         return ""
     if report.outcome is UNSET:
-        return "No errors found." if report.findings else "No known traps found."
+        if report.findings:
+            return "No errors found."
+        return "No known traps in what was checked." if report.notes else "No known traps found."
     return _NO_ERRORS[report.outcome]
 
 

@@ -80,7 +80,7 @@ class _Parser:
         self._operator: re.Match[str] | None = None  # the one after the last operand, not yet taken
 
     def file(self) -> Body:
-        return self._fill(Body(self._source, "", (), 0, 0, 0, {}, []))
+        return self._fill(Body(self._source, "", (), 0, 0, 0, 0, {}, []))
 
     def _fill(self, body: Body) -> Body:
         text = self._text
@@ -113,7 +113,7 @@ class _Parser:
             header_end = self._at = label.end()
         self._at = label.end()
         self._descend()
-        block = self._fill(Body(self._source, kind, tuple(labels), start, header_end, 0, {}, []))
+        block = self._fill(Body(self._source, kind, tuple(labels), start, header_end, self._at, 0, {}, []))
         self._depth -= 1
         return block
 

@@ -64,6 +64,7 @@ class Body(Struct, gc=False):
     labels: tuple[str, ...]
     start: int
     header_end: int
+    opened: int  # just after its brace
     end: int
     arguments: dict[str, Argument]
     blocks: "list[Body]"
@@ -100,4 +101,4 @@ def bodies_in(
                 yield from bodies_in(source, kind, key.start, value, depth, (*labels, str(key.value)))
         else:
             arguments = {str(key.value): Argument(source, key.start, value) for key, value in named}
-            yield Body(source, kind, labels, start, node.start + 1, node.end, arguments, [])
+            yield Body(source, kind, labels, start, node.start + 1, node.start + 1, node.end, arguments, [])

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from tfmedic.check import edits
 from tfmedic.check.blocks import Block
 from tfmedic.check.configuration import Configuration
+from tfmedic.check.fixes import edits
 from tfmedic.check.origins import origin
 from tfmedic.check.trap import Trap, check
 
@@ -61,6 +61,6 @@ def removed_exec_api(configuration: Configuration) -> Iterator[Trap]:
                 plugin.place("api_version"),
                 f"gone from {provider.type} {removed_in}",
                 also=[(version.span, "the provider's version")] if version else (),
-                edits=edits.set_argument(plugin, "api_version", f"{_GROUP}/v1beta1"),
+                fix=edits.set_argument(plugin, "api_version", f"{_GROUP}/v1beta1"),
                 severity=None if is_sure and plugin.is_certain else "warning",
             )

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from tfmedic.check import edits
 from tfmedic.check.configuration import Configuration
+from tfmedic.check.fixes import edits
 from tfmedic.check.origins import is_direct
 from tfmedic.check.trap import Trap, check
 from tfmedic.check.values import Reference
@@ -39,8 +39,11 @@ def untyped_new_principals(configuration: Configuration) -> Iterator[Trap]:
         principal = value.refers_to()[0]
         if any(assignment.depends_on(pause) and pause.depends_on(principal) for pause in pauses):
             continue
-        # The wrong type would replace the assignment.
-        is_safe = is_supported and is_direct(value)
+        fix = edits.set_argument(assignment, "principal_type", kind)
+        if fix and not is_supported:
+            fix = edits.Declined(f"azurerm takes `principal_type` only from {_HAS_PRINCIPAL_TYPE}")
+        elif fix and not is_direct(value):
+            fix = edits.Declined("the principal may be of another type, which would replace the assignment")
         yield Trap(
             "check/new-principal-without-type",
             assignment,
@@ -48,7 +51,7 @@ def untyped_new_principals(configuration: Configuration) -> Iterator[Trap]:
             "no principal_type goes with it",
             facts={"principal_type": kind},
             also=[(principal.header, "the principal is made here")],
-            edits=edits.set_argument(assignment, "principal_type", kind) if is_safe else (),
+            fix=fix,
         )
 
 

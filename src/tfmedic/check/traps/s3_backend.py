@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tfmedic.check.configuration import Configuration
-from tfmedic.check.edits import Edit
+from tfmedic.check.fixes import edits
 from tfmedic.check.trap import Trap, check
 from tfmedic.check.versions import Version
 
@@ -45,7 +45,7 @@ def removed_role_arguments(configuration: Configuration) -> Iterator[Trap]:
         "removed in Terraform 1.10",
         facts={"arguments": ", ".join(removed)},
         also=[(signs[0], "this needs 1.10 or later")],
-        edits=[Edit(place, f"assume_role = {{ {place.text} }}")] if is_simple else (),
+        fix=edits.nest_argument(backend, "role_arn", "assume_role") if is_simple else None,
         severity=None if "registry.terraform.io/" in lock else "warning",
     )
 

@@ -3,13 +3,18 @@
 from collections.abc import Iterator
 
 from tfmedic.catalog import vault
-from tfmedic.check import edits
 from tfmedic.check.blocks import Block
 from tfmedic.check.configuration import Configuration
+from tfmedic.check.fixes import edits
 from tfmedic.check.source import Span
 from tfmedic.check.trap import Trap, check
 
 _AZURE_CREDENTIALS = "vault_azure_access_credentials"
+_IN_PLACE_OF_CONFIG = ("subscription_id", "tenant_id", "environment")
+_VALIDATION_NEEDS = (
+    "`validate_creds` silently does nothing unless Vault's token may read `BACKEND/config`, "
+    "or `subscription_id`, `tenant_id` and `environment` are all set."
+)
 _KV_MOUNTS = frozenset({"secret", "secrets", "kv", "kv1", "kv2", "kv-v1", "kv-v2", "cubbyhole"})
 
 
@@ -43,11 +48,12 @@ def unvalidated_credentials(configuration: Configuration) -> Iterator[Trap]:
                 note = "each read makes new credentials"
                 yield Trap("check/vault-dynamic-credentials", read, read.place("path"), note, also=also)
             elif read["validate_creds"].is_null or read["validate_creds"].truth is False:
+                needs = _VALIDATION_NEEDS if any(read[name].is_null for name in _IN_PLACE_OF_CONFIG) else ""
                 yield Trap(
                     "check/vault-unvalidated-credentials",
                     read,
                     read.place("validate_creds"),
                     "validate_creds is off",
                     also=also,
-                    edits=edits.set_argument(read, "validate_creds", True),
+                    fix=edits.set_argument(read, "validate_creds", True, needs),
                 )

@@ -1,0 +1,1 @@
+"""Decides which mechanical fixes are safe, and makes them."""

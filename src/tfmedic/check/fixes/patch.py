@@ -1,0 +1,60 @@
+"""Shows a change as a unified diff."""
+
+from collections.abc import Iterator
+from difflib import Match, SequenceMatcher
+
+from tfmedic.check.fixes.apply import Change
+from tfmedic.check.source import Source
+from tfmedic.redact.text import mask_text
+
+
+def diff(change: Change) -> str:
+    """Context that holds a secret is left out, since it would not apply once masked."""
+    patch = "".join(_patch(change, context=3))
+    return patch if mask_text(patch) == patch else mask_text("".join(_patch(change, context=0)))
+
+
+class _KnownMatches(SequenceMatcher[str]):
+    """The edits show which lines stay. Searching for them takes quadratic time where blocks look alike."""
+
+    def __init__(self, matches: list[Match]) -> None:
+        super().__init__()
+        self._matches = matches
+
+    def get_matching_blocks(self) -> list[Match]:
+        return self._matches
+
+
+def _patch(change: Change, context: int) -> Iterator[str]:
+    name, old, new = change.old.path.as_posix().lstrip("/"), _lines(change.old), _lines(change.new)
+    yield f"--- a/{name}\n+++ b/{name}\n"
+    for hunk in _KnownMatches(_runs(change, len(old), len(new))).get_grouped_opcodes(context):
+        yield f"@@ -{_range(hunk[0][1], hunk[-1][2])} +{_range(hunk[0][3], hunk[-1][4])} @@\n"
+        for tag, old_start, old_end, new_start, new_end in hunk:
+            yield from _marked(" " if tag == "equal" else "-", old[old_start:old_end])
+            yield from _marked("+", [] if tag == "equal" else new[new_start:new_end])
+
+
+def _runs(change: Change, old_count: int, new_count: int) -> list[Match]:
+    runs: list[Match] = []
+    for new, old in change.kept_lines.items():
+        if runs and (runs[-1].a + runs[-1].size, runs[-1].b + runs[-1].size) == (old - 1, new - 1):
+            runs[-1] = runs[-1]._replace(size=runs[-1].size + 1)
+        else:
+            runs.append(Match(old - 1, new - 1, 1))
+    return [*runs, Match(old_count, new_count, 0)]
+
+
+def _range(start: int, end: int) -> str:
+    return str(end) if end - start == 1 else f"{start + (end > start)},{end - start}"
+
+
+def _marked(sign: str, lines: list[str]) -> Iterator[str]:
+    for line in lines:
+        yield sign + line if line.endswith("\n") else f"{sign}{line}\n\\ No newline at end of file\n"
+
+
+def _lines(source: Source) -> list[str]:
+    mark = "\ufeff" if source.data.startswith("\ufeff".encode()) else ""
+    *lines, last = (mark + source.text).split("\n")
+    return [*(f"{line}\n" for line in lines), *filter(None, [last])]
