@@ -52,6 +52,7 @@ WHO_NAMES_IT = [
     '{\n  header_name = "X-Api-Key"\n  values = ["«abc»", "«def»"]\n}',
     '{"traversal":"var.db[\\"password\\"]","statement":"is \\"«abc»\\""}',
     '{"variables":{"a":{"value":"«b»"},"c":{"value":"d"}},"root_module":{"variables":{"a":{"sensitive":true}}}}',
+    '{"parameters":{"a":{"value":"«b»"}},"template":{"contentVersion":"1","parameters":{"a":{"type":"secureString"}}}}',
     '{"name":"A","text":"«abc»","type":"secret_text"}',
     '"basic.auth.user.info" = "reader:«abc»"',
     "user app on >«abc» ~* +@read",

@@ -31,7 +31,8 @@ _NEXT_FIELD = lazy(
 _OPENING = lazy(rb'(\\*+)"\Z')
 _IN_BLOCK = lazy(rb'\\*+" *+(?=\{)')
 _SENSITIVE_VARIABLE = lazy(
-    rb'"([\w-]++)": ?\{(?:[^{}"]|"(?:[^"\\]|\\.)*+"|\{[^{}]*+\}){0,300}?"sensitive": ?true'
+    rb'"([\w-]++)": ?\{(?:[^{}"]|"(?:[^"\\]|\\.)*+"|\{[^{}]*+\}){0,300}?'
+    rb'(?:"sensitive": ?true|"type": ?"(?i:secure(?:string|object))")'
 )
 _VARIABLE_VALUE = lazy(rb'"([\w-]++)": ?(?=\{\s*+"value")')
 _REACH = 600
@@ -85,8 +86,8 @@ def flagged_secrets(text: bytes, objects: Objects) -> Iterator[Span]:
 
 
 def sensitive_variables(text: bytes, objects: Objects) -> Iterator[Span]:
-    """`show -json` gives the variables' values first, and says which are sensitive only at its end."""
-    if b'"root_module"' not in text:
+    """`show -json` and an ARM deployment give the values in one place, and declare them secret in another."""
+    if b'"root_module"' not in text and b'"contentVersion"' not in text:
         return
     sensitive = {found[1] for found in _SENSITIVE_VARIABLE.finditer(text)}
     for found in _VARIABLE_VALUE.finditer(text):
