@@ -39,6 +39,7 @@ def fixed(data, name="main.tf"):
     ("form", "before", "after"),
     [
         (IMAGE, "{ stores = 1, a = 2 }", "{ a = 2 }"),
+        (IMAGE, "{ stores = 1 /* b */, a = 2 }", "{ a = 2 }"),
         (IMAGE, "{ a = 2, stores = 1, size = 3 }", "{ a = 2 }"),
         (IMAGE, "{\n  stores = <<E\nx\nE\n  size = 1,\n  a = 2\n}", "{\n  a = 2\n}"),
         (IMAGE, "merge({ stores = 1, a = 2 }, { b = 3, stores = 4 })", "merge({ a = 2 }, { b = 3 })"),
@@ -115,6 +116,11 @@ def after_fix(text):
         ('resource "a_b" "c" { d = var.off ? local.p[var.key] : 1 }', "may also change"),
         ('resource "a_b" "c" {\n dynamic "d" { for_each = local.p }\n}', "may also change"),
         ('module "m" {\n source = "git::https://git.test/m"\n a = local.p\n}', "may also change"),
+        ('resource "a_b" "c" {\n d { provider = local.p.size }\n}', "reads `size`"),
+        ('output "a" { value = (local\n.p\n.size) }', "reads `size`"),
+        ('output "a" { value = tomap(local.p).a == "1" }', "may also change"),
+        (CHILD.replace("{}", "{ type = map(any) }") + IMAGE % "var.given", "may also change"),
+        ("# tfmedic:ignore\n" + IMAGE.replace('"a"', '"b"') % "local.p", "may also change"),
         ("import { for_each = local.p }", "may also change"),
         ('output "a" { value = openstack_images_image_v2.a.properties }', "may also change"),
         (IMAGE.replace('"a"', '"b"') % "{ all = jsonencode(local.p) }", "may also change"),
@@ -141,6 +147,9 @@ def test_an_entry_that_other_code_reads_stays(reader, reason):
         SHARED + 'resource "a_b" "c" { d = { for k, v in local.p : k => v if k != "size" } }',
         SHARED + CHILD + IMAGE % "var.given",
         IMAGES,
+        IMAGES.replace("map(string)", "map(any)").replace('size = "20"', 'size = "20", a = "b"'),
+        SHARED.replace("properties", "count = 2\n properties")
+        + 'output "a" { value = openstack_images_image_v2.a[*].id }',
     ],
 )
 def test_an_entry_that_only_images_get_goes(text):
@@ -174,6 +183,72 @@ def test_fixes_that_together_close_a_cycle_are_all_left():
     text, said = after_fix(bucket("a", "b") + bucket("b", "c") + bucket("c", "a") + bucket("d", "a"))
     assert re.findall(r"\[aws_s3_bucket_ownership_controls\.(\w)", text) == ["d"]
     assert said.count("would close a dependency cycle") == 3
+
+
+ACL = "aws_s3_bucket_acl.a.id"
+OFF = 'resource "vault_policy" "x" { count = 0 }\n'
+
+
+@pytest.mark.parametrize(
+    ("awaited", "rest"),
+    [
+        ("vault_policy.x", OFF),
+        ("module.m", 'module "m" {\n source = "./m"\n count = 0\n}\n# file: m/main.tf\n' + OFF),
+        ("module.m", 'module "m" { source = "git::https://git.test/m" }'),
+        (
+            "a_b.c",
+            f'resource "a_b" "c" {{ d = var.v }}\nvariable "v" {{\n validation {{ condition = {ACL} }}\n}}',
+        ),
+    ],
+)
+def test_no_cycle_is_closed_through_a_provider_or_a_validation(awaited, rest):
+    main = bucket("a").replace("[]", f"[{awaited}]") + f'provider "vault" {{ address = {ACL} }}\n'
+    assert after_fix(main + rest)[0].count("depends_on") == 1
+
+
+IDENTITY = 'resource "azurerm_user_assigned_identity" "a" {}\nvariable "v" { default = null }\n'
+NEW = "azurerm_user_assigned_identity.a.principal_id"
+ROLE = 'resource "azurerm_role_assignment" "r" {\n%s\n}\n'
+CALL = 'module "%s" {\n source = "./m"\n id = %s\n}\n'
+ROLE_MODULE = '# file: m/main.tf\nvariable "id" {}\n' + ROLE % "principal_id = var.id"
+
+
+@pytest.mark.parametrize(
+    ("text", "is_fixed"),
+    [
+        (ROLE % f"for_each = var.v\nprincipal_id = {NEW}", True),
+        (CALL % ("a", NEW) + CALL % ("b", NEW) + ROLE_MODULE, True),
+        (
+            ROLE
+            % f"for_each = {{ a = {NEW}, b = data.azuread_group.b.object_id }}\nprincipal_id = each.value",
+            False,
+        ),
+        (ROLE % f"principal_id = var.v != null ? var.v : {NEW}", False),
+        (CALL % ("a", NEW) + CALL % ("b", '"a-group"') + ROLE_MODULE, False),
+        (CALL % ("a", NEW) + CALL % ("b", "var.v\n count = 0") + ROLE_MODULE, False),
+    ],
+)
+def test_a_setting_must_suit_every_instance_and_every_run(text, is_fixed):
+    text, said = after_fix(IDENTITY.replace("null", '{ a = "b" }' if is_fixed else "null") + text)
+    assert ("ServicePrincipal" in text, "leaves this to you" in said) == (is_fixed, not is_fixed)
+
+
+def test_a_patch_names_the_real_file_and_says_if_it_will_not_apply(tmp_path, monkeypatch):
+    write_files(f"# file: shared.txt\n{TALL}# file: root/a.tf\n\n", tmp_path)
+    Path("root/main.tf").symlink_to("../shared.txt")
+    result = run("--diff", str(tmp_path))
+    subprocess.run(["git", "apply", "--check"], input=result.stdout_bytes, check=True)
+    assert "will not apply" not in result.stderr
+    monkeypatch.chdir("root")
+    assert "will not apply" in run("--diff").stderr
+
+
+def test_a_patch_shows_no_secret_that_only_the_rest_of_the_file_gives_away():
+    secret = 'resource "azurerm_key_vault_secret" "a" {\n\n\n\n\n  value = "CANARY"\n}\n'
+    Path("main.tf").write_text(secret + IMAGE % "{ size = 1 }")
+    patch = run("--diff").stdout
+    assert "size" in patch
+    assert "CANARY" not in patch
 
 
 @pytest.mark.parametrize(

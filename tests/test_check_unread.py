@@ -27,7 +27,15 @@ def _in_a_folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "name", ["live/terragrunt.hcl", "a.tfcomponent.hcl", "tests/a.tftest.hcl", "envs/prod.tfvars"]
+    "name",
+    [
+        "live/terragrunt.hcl",
+        "a.tfcomponent.hcl",
+        "tests/a.tftest.hcl",
+        "envs/prod.tfvars",
+        "prod/terraform.tfvars",
+        "env.hcl",
+    ],
 )
 def test_it_is_named_and_the_folder_is_not_called_clean(name):
     write_files(f"locals {{}}\n# file: {name}\n{UNIT}", Path())
@@ -36,8 +44,8 @@ def test_it_is_named_and_the_folder_is_not_called_clean(name):
     assert "No known traps found" not in result.output
 
 
-def test_files_that_were_read_or_are_no_terraform_are_not_named():
-    write_files("locals {}\n# file: a.auto.tfvars\n\n# file: b.tfvars\n\n# file: policy.hcl\n{\n", Path())
+def test_files_that_were_read_are_not_named():
+    write_files("locals {}\n# file: a.auto.tfvars\n\n# file: b.tfvars\n\n", Path())
     assert check(Path(), variable_files=[Path("b.tfvars")]).notes == ()
     assert check(Path(), Path("b.tfvars")).notes == ()
 
@@ -45,8 +53,13 @@ def test_files_that_were_read_or_are_no_terraform_are_not_named():
 @pytest.mark.parametrize("named", [".", "terragrunt.hcl"])
 def test_terragrunt_alone(named):
     Path("terragrunt.hcl").write_text(UNIT)
-    with pytest.raises(InputError, match=r"Only the syntax.*terragrunt\.hcl"):
-        check(Path(named))
+    assert "Only the syntax" in check(Path(named)).notes[0]
     Path("terragrunt.hcl").write_text(UNIT + "locals {\n")
     (finding,) = check(Path(named)).findings
     assert (finding.rule, finding.sources) == ("check/unreadable-file", ("terragrunt.hcl:10",))
+
+
+def test_a_folder_with_nothing_to_check_is_refused():
+    Path("a.tftest.hcl").write_text("")
+    with pytest.raises(InputError, match=r"nothing to check.*a\.tftest\.hcl"):
+        check(Path())

@@ -191,6 +191,14 @@ class TestDebugLog:
         assert "stays-secret" not in kept.read_text()
         assert kept.stat().st_mode & 0o777 == 0o600
 
+    def test_secrets_that_the_command_was_given_are_masked_in_what_it_prints(self, world):
+        world.environment["TF_VAR_api_token"] = "CANARY-1"
+        script = 'echo "Error: Saved plan is stale: $TF_VAR_api_token ${1#*=} in $PWD"; exit 1'
+        command = ["sh", "-c", script, "-var", "db_password=CANARY-2"]
+        summary = world.run("--keep-log=kept.log", "--", *command)[2]
+        for text in (str(summary["report"]), (world.folder / "kept.log").read_text()):
+            assert "*** *** in /" in text
+
     def test_no_variables_value_is_kept(self, world):
         line = (
             '[INFO]  CLI args: []string{"terraform", "plan", "-var", "a=hunter2", "-var=b=hunter2", "-json"}'

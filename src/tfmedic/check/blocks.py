@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from msgspec import structs
 
 from tfmedic.check import dependencies, limits
+from tfmedic.check.calls import dotted
 from tfmedic.check.evaluate import Scope
 from tfmedic.check.source import Span
 from tfmedic.check.syntax.tree import Body
@@ -97,9 +98,7 @@ class Block:
     def provider(self) -> "Block | None":
         """The provider block that serves this resource, if the configuration has one."""
         chosen = self.body.arguments.get("provider")
-        return self.module.provider(
-            dependencies.dotted(chosen.expression) if chosen else self.type.partition("_")[0]
-        )
+        return self.module.provider(dotted(chosen.expression) if chosen else self.type.partition("_")[0])
 
     def depends_on(self, other: "Block") -> bool:
         """Whether Terraform waits for the other, by any route. True also if that cannot be ruled out."""

@@ -7,7 +7,8 @@ from functools import cached_property
 
 from tfmedic.check import limits
 from tfmedic.check.blocks import Block
-from tfmedic.check.dependencies import Vertex
+from tfmedic.check.calls import Site, sites_of
+from tfmedic.check.dependencies import Graph
 from tfmedic.check.folder import Folder
 from tfmedic.check.modules import Module
 from tfmedic.check.syntax.tree import Argument, Body
@@ -27,7 +28,7 @@ class Configuration:
         self.root = Module(self, folder)
         self.manifests = manifests  # Kubernetes objects
         self.notes: dict[str, None] = {}
-        self.prerequisites: dict[Vertex, set[str]] = {}
+        self.graph = Graph()
         self.variables = variables
         self._lock = lock
         self._steps_left = limits.STEPS
@@ -82,6 +83,10 @@ class Configuration:
         for block in self.providers(provider):
             if text := block["version"].text:
                 yield Version(text, block.place("version"), is_locked=False)
+
+    @cached_property
+    def sites(self) -> list[Site]:
+        return sites_of(self.root.folder)
 
     @cached_property
     def modules(self) -> list[Module]:

@@ -3,106 +3,99 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from tfmedic.check.syntax.tree import Argument, Node
+from tfmedic.check.calls import Site, dotted, split_name
+from tfmedic.check.folder import Folder
+from tfmedic.check.reachability import Reachability
+from tfmedic.check.syntax.tree import Argument, Body
 
 if TYPE_CHECKING:
     from tfmedic.check.blocks import Block
-    from tfmedic.check.folder import Folder
-    from tfmedic.check.modules import Module
 
-type Vertex = tuple[Module, str]
+type Vertex = tuple[Site | None, str]
 type AddedEdges = Mapping[tuple[Folder, str], Iterable[str]]
 
-_ANYTHING = "?"  # reached where a declaration is missing from what could be read
+_ANYTHING: Vertex = (None, "")  # reached where a declaration is missing from what could be read
 _CALL = "call"  # what everything in a module waits for
 _ALL = "all"  # the end of everything in a module
 
 
-def dotted(node: Node) -> str:
-    """A reference such as aws.west, which JSON writes as a string."""
-    while node.kind in ("index", "template") and node.children:
-        node = node.children[0]
-    return ".".join(node.value) if node.kind == "name" else str(node.value)
+class Graph:
+    """Its edges join declarations, so one instance of a block or a module stands for all."""
+
+    def __init__(self, added: AddedEdges | None = None) -> None:
+        self._added = added or {}
+        self._reachability = Reachability[Vertex](self._edges)
+
+    def may_wait(self, waiting: Vertex, awaited: Vertex) -> bool:
+        return any(self._reachability.leads(waiting, end) for end in (awaited, _ANYTHING))
+
+    def _edges(self, vertex: Vertex) -> Iterator[Vertex]:
+        site, name = vertex
+        if site:
+            yield from _written_edges(site, name)
+            yield from ((site, other) for other in self._added.get((site.folder, name), ()))
 
 
 def may_depend(block: "Block", other: "Block") -> bool:
-    start, known = (block.module, block.name), block.module.configuration.prerequisites
-    if start not in known:
-        known[start] = _prerequisites(start, {})
-    return not known[start].isdisjoint((_ANYTHING, _path(other.module, other.name)))
+    site, other_site = block.module.site, other.module.site
+    graph = block.module.configuration.graph
+    return not (site and other_site) or graph.may_wait((site, block.name), (other_site, other.name))
 
 
-def is_in_cycle(module: "Module", name: str, added: AddedEdges) -> bool:
-    """Whether it would wait for itself, by way of one of its added edges."""
-    own = (_ANYTHING, _path(module, name))
-    return any(
-        not _prerequisites((module, other), added).isdisjoint(own) for other in added[module.folder, name]
-    )
-
-
-def _prerequisites(start: Vertex, added: AddedEdges) -> set[str]:
-    reached, pending = set[Vertex](), [start]
-    while pending:
-        module, name = pending.pop()
-        found = {*_edges(module, name), *((module, other) for other in added.get((module.folder, name), ()))}
-        pending += found - reached
-        reached |= found
-    # Edges join declarations, so any instance of a module stands for all.
-    return {_ANYTHING if name == _ANYTHING else _path(module, name) for module, name in reached}
-
-
-def _path(module: "Module", name: str) -> str:
-    return _path(module.call.module, f"{module.call.name}.{name}") if module.call else name
-
-
-def _edges(module: "Module", name: str) -> Iterator[Vertex]:
-    folder, call = module.folder, module.call
+def _written_edges(site: Site, name: str) -> Iterator[Vertex]:
+    folder, call = site.folder, site.caller
     kind, _, own = name.partition(".")
-    yield module, _CALL
+    yield site, _CALL
     if name == _CALL:
         if call:
-            yield call.module, _CALL
-            yield from _mentions(call.module, call.body.arguments, ("depends_on", "count", "for_each"))
+            yield call.site, _CALL
+            yield from _mentions(call.site, call.body.arguments, ("depends_on", "count", "for_each"))
     elif name == _ALL:
-        yield from (
-            (module, declared) for declared in folder.declared if not declared.startswith("provider.")
-        )
-        yield from [] if folder.is_whole else [(module, _ANYTHING)]
+        yield from ((site, declared) for declared in folder.declared if not declared.startswith("provider."))
+        yield from [] if folder.is_whole else [_ANYTHING]
     elif kind == "var":
-        yield from _mentions(call.module, call.body.arguments, [own]) if call else ()
+        yield from _mentions(call.site, call.body.arguments, [own]) if call else ()
+        yield from (
+            [(site, f"variable.{own}")] if f"variable.{own}" in folder.declared else []
+        )  # its validation
     elif kind == "local" and own in folder.locals:
-        yield from _mentions(module, folder.locals, [own])
+        yield from _mentions(site, folder.locals, [own])
     elif body := folder.declared.get(name):
         for argument in body.all_arguments():
-            yield from _references(module, argument)
-        yield from _mentions(module, body.arguments, ["depends_on"])
-        for block in module.blocks(name)[:1]:
-            if kind == "module" and (child := module.child(block)):
-                yield child, _ALL
-            elif len(body.labels) == 2 and (provider := block.provider):
-                yield provider.module, provider.name
+            yield from _references(site, argument)
+        yield from _mentions(site, body.arguments, ["depends_on"])
+        yield from [(site.children[name], _ALL)] if name in site.children else _providers(site, body)
     elif not folder.is_whole and (kind in ("local", "module", "data") or "_" in kind):
-        yield module, _ANYTHING
+        yield _ANYTHING
 
 
-def _mentions(module: "Module", arguments: dict[str, Argument], names: Iterable[str]) -> Iterator[Vertex]:
+def _providers(site: Site, body: Body) -> Iterator[Vertex]:
+    """A module that is not local may use any that it is given or inherits."""
+    names: list[str] = []
+    if body.kind == "module":
+        passed = body.arguments.get("providers")
+        names += [
+            dotted(e.children[1]) for e in (passed.expression.children if passed else ()) if e.children[1:]
+        ]
+        names += [type_ for folder in site.lineage for kind, type_ in folder.by_type if kind == "provider"]
+    elif len(body.labels) == 2:
+        chosen = body.arguments.get("provider")
+        names.append(dotted(chosen.expression) if chosen else body.labels[0].partition("_")[0])
+    return filter(None, map(site.provider, names))
+
+
+def _mentions(site: Site, arguments: dict[str, Argument], names: Iterable[str]) -> Iterator[Vertex]:
     for name in arguments.keys() & names:
-        yield from _references(module, arguments[name])
+        yield from _references(site, arguments[name])
         if name == "depends_on":
             for node in arguments[name].expression.children:
-                yield _vertex(module, dotted(node).replace("[", ".").split("."))
+                yield site, split_name(dotted(node).replace("[", ".").split("."))[0]
 
 
-def _references(module: "Module", argument: Argument) -> Iterator[Vertex]:
+def _references(site: Site, argument: Argument) -> Iterator[Vertex]:
     for node in argument.expression.walk():
-        if node.kind != "name":
-            continue
-        vertex = _vertex(module, node.value)
-        calls = module.blocks(vertex[1]) if node.value[0] == "module" and node.value[2:] else []
-        child = module.child(calls[0]) if calls else None
-        yield (child, f"output.{node.value[2]}") if child else vertex
-
-
-def _vertex(module: "Module", words: list[str]) -> Vertex:
-    taken = 3 if words[0] in ("data", "ephemeral", "resource") else 2
-    return module, ".".join(words[:taken]).removeprefix("resource.")
+        if node.kind == "name":
+            name, rest = split_name(node.value)
+            yield (
+                (site.children[name], f"output.{rest[0]}") if rest and name in site.children else (site, name)
+            )

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from tfmedic.catalog.template import hcl_string
 from tfmedic.check import limits
 from tfmedic.check.blocks import Block, repetitions
+from tfmedic.check.calls import Site, name_at_caller
 from tfmedic.check.conversion import convert
-from tfmedic.check.dependencies import dotted
 from tfmedic.check.evaluate import Scope
 from tfmedic.check.folder import Folder
 from tfmedic.check.syntax.tree import Argument, Body
@@ -55,13 +55,15 @@ class Module:
         """By its name here: aws, or aws.west."""
         if own := self.blocks(f"provider.{name}"):
             return own[0] if len(own) == 1 else None
-        if self.call is None:
-            return None
-        passed = self.call.body.arguments.get("providers")
-        for entry in passed.expression.children if passed else ():
-            if entry.kind == "entry" and dotted(entry.children[0]) == name:
-                return self.call.module.provider(dotted(entry.children[1]))
-        return None if "." in name else self.call.module.provider(name)
+        outer = name_at_caller(self.call.body, name) if self.call else None
+        return self.call.module.provider(outer) if self.call and outer else None
+
+    @property
+    def site(self) -> Site | None:
+        """None if the configuration has too many modules to follow."""
+        if not self.call:
+            return next(iter(self.configuration.sites), None)
+        return outer.children.get(self.call.name) if (outer := self.call.module.site) else None
 
     def resolve(self, words: list[str]) -> tuple[Value, int]:
         """The value that a name starts with, and how many of its words that takes."""

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tfmedic.check import limits, unread
+from tfmedic.check.calls import called_by
 from tfmedic.check.configuration import Configuration
-from tfmedic.check.files import LOCK_FILE, MODULE_FILES, VARIABLE_FILES, Files, is_loaded_by_itself
+from tfmedic.check.files import LOCK_FILE, MODULE_FILES, VARIABLE_FILES, Files
 from tfmedic.check.folder import Folder
 from tfmedic.check.source import Source, Unreadable, read_source
 from tfmedic.check.values import Value
@@ -30,12 +31,12 @@ class Selection:
         self._wanted: set[Path] = set()  # the files that were named
         self._wholly_wanted: set[Path] = set()  # the roots of which every finding is reported
         self._piped: list[Value] = []
-        self._unread: dict[Path, Path] = {}
+        self._unread: dict[Path, tuple[Path, str]] = {}  # with their descriptions
         for path in variable_files:
             _require(path)
         for path in paths:
             self._add(path)
-        self._note_unread(paths)
+        self._note_unread()
         manifests = [value for path in self._manifests.values() for value in self._read_manifests(path)]
         if manifests or self._piped:
             self._others.append(Configuration(Folder(Path(), []), {}, None, manifests + self._piped))
@@ -63,11 +64,11 @@ class Selection:
         """A module that another calls is checked with its callers' arguments, not with its defaults."""
         varied = {self._identity(directory) for directory, _ in self._variants}
         folders = [self.files.folder(directory) for directory in self._modules.values()]
-        called = {child for folder in folders for child in _reached(folder)}
+        called = {child for folder in folders for child in called_by(folder)}
         covered: set[Folder] = set()
         for folder in sorted(folders, key=lambda folder: folder in called):
             if folder not in covered:  # those left at the end call each other
-                covered |= _reached(folder)
+                covered |= called_by(folder)
                 yield from [] if self._identity(folder.path) in varied else [folder.path]
 
     def _add(self, path: Path) -> None:
@@ -85,8 +86,8 @@ class Selection:
             self.files.body(path)
         elif path.name.endswith(VARIABLE_FILES) or path.name == LOCK_FILE:
             self._add_settings(path)
-        elif unread.description(path.name):
-            self._add_unread(path)
+        elif kind := unread.description(path.name):
+            self._add_unread(path, kind)
         elif path.name.endswith(_MANIFEST_FILES):
             self._add_manifests(path.parent, [path.name, *self.files.names_in(path.parent)])
         else:
@@ -102,9 +103,10 @@ class Selection:
             below[:] = sorted(name for name in below if name[0] != "." and name != "node_modules")
             listed = self.files.names_in(directory)
             names = [name for name in listed if name.endswith(MODULE_FILES + _MANIFEST_FILES)]
-            for name in filter(unread.description, listed):
-                self._add_unread(directory / name)
-            is_empty &= not names and not any(map(unread.description, listed))
+            for name in listed:
+                if kind := unread.description(name, names):
+                    self._add_unread(directory / name, kind)
+                is_empty &= not (kind or name.endswith(MODULE_FILES + _MANIFEST_FILES))
             self._wanted.update(self._identity(directory / name) for name in names)
             self._add_manifests(directory, names)
             if any(name.endswith(MODULE_FILES) for name in names):
@@ -113,26 +115,20 @@ class Selection:
         if is_empty:
             raise InputError(f"there is no .tf, .tofu or YAML file in or below {top}")
 
-    def _add_unread(self, path: Path) -> None:
-        self._unread.setdefault(self._identity(path), path)
+    def _add_unread(self, path: Path, kind: str) -> None:
+        self._unread.setdefault(self._identity(path), (path, kind))
         if path.name in unread.TERRAGRUNT_FILES:
             self._wanted.add(self._identity(path))
             self.files.body(path)
 
-    def _note_unread(self, named: Sequence[Path]) -> None:
-        used = {
-            self._identity(path) for path in (*self._variable_files, *(path for _, path in self._variants))
-        }
-        left = [
-            path for key, path in self._unread.items() if key not in used and key not in self.files.problems
-        ]
-        notes = list(unread.notes_on(left))
-        if notes and not (
-            self._modules or self._manifests or self._others or self._piped or self.files.problems
-        ):
-            where = ", ".join(map(str, named))
-            raise InputError(f"there is no .tf, .tofu or YAML file in {where}. {' '.join(notes)}")
-        self.notes += notes
+    def _note_unread(self) -> None:
+        used = map(self._identity, (*self._variable_files, *(path for _, path in self._variants)))
+        known = {*used, *self.files.problems}
+        left = [file for key, file in self._unread.items() if key not in known]
+        self.notes += unread.notes_on(left)
+        has_terragrunt = any(path.name in unread.TERRAGRUNT_FILES for path, _ in self._unread.values())
+        if left and not (has_terragrunt or self._modules or self._manifests or self._others or self._piped):
+            raise InputError(f"there is nothing to check. {' '.join(self.notes)}")
 
     def _note_unlisted(self, error: OSError) -> None:
         self.notes.append(f"{error.filename} was not checked: {error.strerror}.")
@@ -140,7 +136,9 @@ class Selection:
     def _add_settings(self, path: Path) -> None:
         """Variable files are often kept in a folder below their module."""
         self.files.body(path)
-        is_variant = path.name != LOCK_FILE and not is_loaded_by_itself(path.name)
+        is_variant = path.name != LOCK_FILE and bool(
+            unread.description(path.name, self.files.names_in(path.parent))
+        )
         for directory in (path.parent / up for up in (".", "..", "../..")[: 3 if is_variant else 1]):
             if any(name.endswith(MODULE_FILES) for name in self.files.names_in(directory)):
                 directory = Path(os.path.normpath(directory))
@@ -197,12 +195,3 @@ def _require(path: Path) -> None:
         path.stat()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
-
-
-def _reached(top: Folder) -> set[Folder]:
-    reached, pending = set[Folder](), [top]
-    while pending:
-        found = set(pending.pop().children.values()) - reached
-        reached |= found
-        pending += found
-    return reached

@@ -1,9 +1,9 @@
 """The files that belong to a configuration but that no check looks at, so that a report can name them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from tfmedic.check.files import VARIABLE_FILES, is_loaded_by_itself
+from tfmedic.check.files import MODULE_FILES, VARIABLE_FILES, is_loaded_by_itself
 
 # Their syntax is checked all the same, as a mistake there stops every run.
 TERRAGRUNT_FILES = ("terragrunt.hcl", "terragrunt.hcl.json", "terragrunt.stack.hcl", "root.hcl")
@@ -12,25 +12,24 @@ _TESTS = (".tftest.hcl", ".tftest.json", ".tofutest.hcl", ".tofutest.json", ".tf
 _MOST_NAMED = 10
 
 
-def description(name: str) -> str | None:
-    """How a note on such files starts. None for any other file."""
+def description(name: str, neighbours: Sequence[str] = ()) -> str | None:
+    """How a note on such files starts. None for any other file. `neighbours` are in the same folder."""
     if name in TERRAGRUNT_FILES:
         return "Only the syntax of Terragrunt's files was checked, and not their inputs or generated code"
     if name.endswith(_STACKS):
         return "Stack files were not read"
     if name.endswith(_TESTS):
         return "Test files were not read"
-    if name.endswith(".tfquery.hcl"):
-        return "Query files were not read"
-    if name.endswith(VARIABLE_FILES) and not is_loaded_by_itself(name):
-        return "These variable files are read only when you name them"
-    return None
+    if name.endswith(VARIABLE_FILES):
+        is_loaded = is_loaded_by_itself(name) and any(other.endswith(MODULE_FILES) for other in neighbours)
+        return None if is_loaded else "These variable files are read only when you name them"
+    return "Other HCL files were not read" if name.endswith(".hcl") else None
 
 
-def notes_on(paths: Sequence[Path]) -> Iterator[str]:
-    kinds: dict[str | None, list[str]] = {}
-    for path in paths:
-        kinds.setdefault(description(path.name), []).append(str(path))
+def notes_on(files: Iterable[tuple[Path, str]]) -> Iterator[str]:
+    kinds: dict[str, list[str]] = {}
+    for path, kind in files:
+        kinds.setdefault(kind, []).append(str(path))
     for kind, names in kinds.items():
         rest = f" and {len(names) - _MOST_NAMED:,} more" if names[_MOST_NAMED:] else ""
         yield f"{kind}: {', '.join(names[:_MOST_NAMED])}{rest}."

@@ -51,7 +51,8 @@ def check(
             click.echo(inert(f"fixed {change.old.path}"), err=True)
     result = report(found if shows_diff else left, catalogue)
     if shows_diff:
-        _show_patch(changes)
+        for change in changes:
+            _show_patch(change)
         for note in [*left.notes, *declined_fixes(left)]:
             click.echo(inert(mask_text(note)), err=True)
         files, findings = counted(len(changes), "file"), counted(len(left.groups), "finding")
@@ -61,8 +62,14 @@ def check(
     sys.exit(int(any(finding.severity == "error" for finding in result.findings)))
 
 
-def _show_patch(changes: list[Change]) -> None:
-    for line in "".join(map(diff, changes)).split("\n")[:-1]:
+def _show_patch(change: Change) -> None:
+    text, applies = diff(change)
+    for line in text.split("\n")[:-1]:
         # A patch needs the file's own line endings.
         ending = "\r\n" if line.endswith("\r") and not sys.stdout.isatty() else "\n"
-        click.echo((inert(line.removesuffix("\r")) + ending).encode(), nl=False)
+        shown = inert(line.removesuffix("\r"))
+        applies &= shown == line.removesuffix("\r")
+        click.echo((shown + ending).encode(), nl=False)
+    if not applies:
+        reason = "is outside this folder, or has text that was masked"
+        click.echo(inert(f"The patch will not apply, since {change.old.path} {reason}. Use --fix."), err=True)

@@ -33,6 +33,10 @@ _NAME_END = lazy(rf"(?:\.exe|\.cmd)?{_WORD_FOLLOWS}".encode())
 # Names as short as az stand inside many words, so they are looked for with what follows them.
 _AFTER_NAME = (" ", "\n│", '",\n', '" "', '", "', '","', "', '", '\\" \\"', ".exe", ".cmd")
 _PRINTERS = ("echo", "printf")
+_SENTENCE_GOES_ON = lazy(
+    "and|are|argument|can|cannot|flag|for|has|if|in|instead|is|may|must|on|option|or|parameter|requires"
+    "|should|to|via|was|when|with"
+)
 _MOST_WORDS = 60
 _WRAP_BYTES = 3000
 
@@ -83,6 +87,7 @@ def _after_option(text: bytes, option: str, end: int) -> list[Extent]:
         word is None
         or word.text.startswith(("-", "<", ">", "file:", "fileb:", "env:"))
         or option == "-AsPlainText"
+        or _SENTENCE_GOES_ON.fullmatch(word.text)
     ):
         return []
     return [(word.start, word.end)] if is_secret or looks_random(text[word.start : word.end]) else []

@@ -21,6 +21,7 @@ _COOKIE = lazy(
 _FOLDER = lazy(rb"""\\*+["']? ?[:=] ?\\*+["']?(?:/|[A-Z]:)""")
 _VALUE_KEYS = ("value", "default", "defaultvalue", "constant_value", "after", "before", "old", "new")
 _LONGEST_NAME = 80
+_KEY_START_BYTES = 400
 
 
 def named_secrets(text: bytes, objects: Objects) -> Iterator[Span]:
@@ -71,6 +72,15 @@ def _extents(text: bytes, objects: Objects, name: str, end: int) -> list[Extent]
         return extents or in_sentence(text, name, start, end)
     if not is_doubtful:
         return []
+    # Most are no keys. A look at the start of each keeps a line of `key=key=...` from taking quadratic time.
+    skipped = max(start - _LONGEST_NAME, 0)
+    if not _keys(text[skipped : end + _KEY_START_BYTES], name, end - skipped):
+        return []
+    return _keys(text, name, end)
+
+
+def _keys(text: bytes, name: str, end: int) -> list[Extent]:
+    start = end - len(name)
     extents = [(a, b) for a, b in values_after(text, start, end) if _is_key(name, text[a:b])]
     return extents or in_sentence(text, name, start, end)
 
@@ -83,7 +93,8 @@ def _is_secret_member(text: bytes, name: str, leaf: Leaf) -> bool:
     key = leaf.path[0] if len(leaf.path) == 1 else None
     if names.lists_secrets(name):
         is_entry = key and name.lower().endswith(("secrets", "passwords")) and not names.is_description(key)
-        if is_entry or leaf.path[-1:] == ("value",):
+        is_item = not leaf.path and name.lower().endswith(("tokens", "passwords", "keys"))
+        if is_entry or is_item or leaf.path[-1:] == ("value",):
             return True
     elif names.is_secret_name(name) and key in _VALUE_KEYS:
         return True

@@ -1,6 +1,7 @@
 """The values that have been seen to be secret, so that each can go wherever else it stands."""
 
-from collections.abc import Iterable, Iterator
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from tfmedic.catalog.vocabulary import is_common_word
@@ -53,6 +54,11 @@ class KnownSecrets:
         for start, end, kind in spans:
             self.learn(to_text(text[start:end]), kind)
         return spans
+
+    def scan_command(self, command: Sequence[str], environment: Mapping[str, str]) -> None:
+        """Its output may quote what it was given, with nothing there to show that it is secret."""
+        for given in (command, *({name: value} for name, value in environment.items())):
+            self.scan(to_bytes(json.dumps(given, ensure_ascii=False)))
 
     def learn(self, written: str, kind: Kind) -> None:
         if written in self.kinds:

@@ -50,11 +50,12 @@ class Redactor(ExitStack):
         keep_ids: bool = False,
         also: Sequence[str] = (),
         progress: Progress | None = None,
+        known: KnownSecrets | None = None,
     ) -> None:
         super().__init__()
         self.identifiers: Counter[str] = Counter()
         self._keep_ids = keep_ids
-        self._known = KnownSecrets()
+        self._known = known or KnownSecrets()
         pseudonyms = Pseudonyms()
         self._ids = Ids(pseudonyms, self.identifiers)
         self._owners = Owners(pseudonyms, self.identifiers)

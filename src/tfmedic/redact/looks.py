@@ -12,11 +12,13 @@ _GUID = lazy(rb"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 # A file, or an id that a cloud has made: mrk-1a2b…, vpc-0a1b…, AKIA…
 _IDENTIFIER = lazy(rb".*\.[a-z]{2,10}|[a-z]{1,8}-[0-9a-f]{8,32}|A[KSIR][IDO]A[A-Z0-9]{16,17}|/.*/.*[-_.].*")
 _PASSWORD = lazy(rb"(?=.*[A-Za-z])(?=.*[\d!@#$%^&*+])(?![/\[({<$]|\w++://|AADSTS|.*:\Z).{6,}")
+_NAME = lazy(rb"[a-z][a-z0-9/_-]*+")
 _API_GATEWAY_METHODS = (b"NONE", b"CUSTOM", b"AWS_IAM", b"COGNITO_USER_POOLS")
 _PLACEHOLDER = lazy(
     rb"[*x<\[(]*+(?:(?i:redacted|masked|sensitive(?: value)?|hidden|null|nil|none|true|false)[*>\])]*+)?[:.]?"
-    rb"|(?:arn:aws|/subscriptions/|projects/|\$\{|\{\{ *+[.$a-z]|\(\*|0xc0|\(known|\(write-only).*|\w++\.\.\."
-    rb"|\$(?:[A-Z_][A-Z_\d]*+|\(.*)"
+    rb"|(?:arn:aws|/subscriptions/|projects/|alias/|\$\{|\{\{ *+[.$a-z]"
+    rb"|\(\*|0xc0|\(known|\(write-only).*|\w++\.\.\."
+    rb"|HTTP/[\d.]++|\$(?:[A-Z_][A-Z_\d]*+|\(.*)"
 )
 
 
@@ -41,9 +43,13 @@ def looks_like_password(value: bytes) -> bool:
 
 
 def is_setting(name: str, value: bytes) -> bool:
-    """A count, a permission or a method, such as `max_password_age = 90` or `id-token: write`."""
+    """A count, a permission, a method or a name, such as `max_password_age = 90` or `id-token: write`."""
     if name.endswith("authorization"):
         return value in _API_GATEWAY_METHODS
+    if name.endswith("kubeconfig"):
+        return value.startswith((b"/", b"~", b"."))
+    if name == "secret_id":  # to AWS and Google, a secret's name
+        return bool(_NAME.fullmatch(value)) and not (is_guid(value) or looks_random(value))
     return value in (b"read", b"write") or (
         value.isdigit() and len(value) < len("1000") and "pin" not in name
     )

@@ -31,7 +31,8 @@ _HARMLESS = lazy(
     r"|failed|error|exception|mismatch|match|missing|invalid|notfound|denied|required|disabled|method|source|time"
     r"|date|permissions?|algorithm|md5|ref|reference|secretsmanager|secrets|tokens|stdin|authentication|policy"
     r"|mode|format|status|state|duration|lifetime|days|seconds|units?|prefix|header|spec|alg|expression"
-    r"|(?<=password)encryption|existingsecret)$"
+    r"|(?<=password)encryption|existingsecret|namespace|rule|audience|behaviou?r|store|engine|backend|mount"
+    r"|provider|issuer|region|project|location|role|claim|label|description|class)$"
     r"|^(?:next|page|nextpage|skip|continuation|clientrequest|idempotency|expired|invalid\w*|missing\w*)token$"
 )
 _DOUBTFUL = lazy(

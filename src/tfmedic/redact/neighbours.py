@@ -22,6 +22,7 @@ _SECRET_TYPE = (
 )
 _MARKS = r'(?:(?:after|before)_sensitive|sensitive_values|sensitive_attributes)\\*+": ?(?!false|\{\}|\[\])'
 _RESOURCE_TYPE = r'"type\\*+": ?\\*+"\K(?!secret_|secure_)[a-z][a-z0-9]++_\w++'
+_BLOCK_HEADER = r'resource "(\w++)" "[\w-]++" *+(?=\{)'
 
 _VALUE_KEY = lazy(r"(?:parameter|default|string|option|variable)?_?values?|default|text|after|before")
 _NEXT_FIELD = lazy(
@@ -83,6 +84,15 @@ def flagged_secrets(text: bytes, objects: Objects) -> Iterator[Span]:
             extents = _values(leaves) if leaves else _nearest_value(text, start, end)
         for extent in extents:
             yield from secret_parts(text, "", *extent, "flagged value")
+
+
+def secret_arguments(text: bytes, objects: Objects) -> Iterator[Span]:
+    """In HCL or a plan, those that the provider marks as sensitive, such as a Key Vault secret's `value`."""
+    for header in native(_BLOCK_HEADER).finditer(text):
+        if attributes := specified().attributes.get(header[1].decode()):
+            for path, start, end, is_quoted in objects.leaves(header.end()):
+                if is_quoted and not set(attributes).isdisjoint(path):
+                    yield from secret_parts(text, "", start, end, "flagged value")
 
 
 def sensitive_variables(text: bytes, objects: Objects) -> Iterator[Span]:

@@ -49,7 +49,8 @@ def after_colon(text: bytes, name: str, start: int, end: int) -> list[Extent]:
 def in_sentence(text: bytes, name: str, start: int, end: int) -> list[Extent]:
     """Such as `password is "a"`, `Unseal Key 1: a`, or a row of Vault's tables."""
     link = _COLON.match(text, end) or _LINKING.match(text, end)
-    if link is None:
+    # After a path, as in GET /secret/db-password HTTP/1.1, comes something else.
+    if link is None or (text[start - 1 : start] == b"/" and b":" not in link[0]):
         return []
     at, is_password = link.end(), is_password_name(name)
     if OPENING_QUOTE.match(text, at):

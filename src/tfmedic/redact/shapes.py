@@ -53,7 +53,7 @@ _SHAPES = {
     ): r"MII[A-Za-z0-9+/]{2}[AQgw]IBA(?:AK|DAN)[\w+/]{100,}+=*+",  # a private key with no PEM lines
     (".atlasv1.",): r"(?:\w{14})?\.atlasv1\.[\w=-]{20,}+",  # HCP Terraform
     ("Q~",): r"[\w~.-]{3}\dQ~[\w~.-]{30,36}",  # Entra client secret
-    ("earer", "Basic"): r"(?:[Bb]earer|Basic)(?: |%20)\K(?!\w++=\\*+\")"
+    ("earer", "Basic"): r"(?:[Bb]earer|Basic)(?: |%20)\K(?!\w++=\\*+\"|(?<=Basic )[a-z-]++\s)"
     r"(?=[\w.~+/-]{0,200}?(?:[\d=]|[.-]\w))[\w.~+/-]{8,}+=*+",
     ("?code=",): r"\?code=\K[\w%/+=-]{30,}+",  # the key of an Azure function
     ("-----BEGIN",): r"-----BEGIN(?:[ +]|%20)(?:[A-Z]++(?:[ +]|%20)){0,3}KEY(?<!PUBLIC KEY)(?: BLOCK)?-----",

@@ -5,7 +5,7 @@ from tfmedic.patterns import lazy
 type Extent = tuple[int, int]
 
 # Go's and HCL's ways to dress a string: cty.StringVal("a"), []string{"a"}, (*string)(0xc0)("a").
-_DRESS = rb"(?:(?:\[\]string\{|[A-Za-z][\w.]{0,20}+\("
+_DRESS = rb"(?:(?:\[\]string\{|(?!file|templatefile|pathexpand|abspath)[A-Za-z][\w.]{0,20}+\("
 _DRESS += rb"|\(\*?string\)(?:\(0x\w++\)\(| (?:\(len=\d++\) )?)){0,3}+|[bN&])"
 OPENING_QUOTE = lazy(rb"""%b(?:(\\*+)(["'])|(%%22|&quot;))""" % _DRESS)
 _QUOTE_OR_BREAK = {quote: lazy(rb"(?<!\\)(\\*+)%b|\n" % quote) for quote in (b'"', b"'")}

@@ -1,6 +1,7 @@
 """Explains a failed command from its output, its debug log and what the proxy saw."""
 
 import heapq
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -34,11 +35,13 @@ class Witnessed:
     log: DebugLog
     traffic: Sequence[Exchange]
     directory: Path
+    command: Sequence[str]
 
     def runs(self) -> list[Run]:
         """Each that has errors, and the last of each unit."""
         printed: list[Run] = []
         learner = Learner(reads_all=False)
+        learner.secrets.scan_command(self.command, os.environ)
         with suppress(InputError):
             if stream := self.output.opened():
                 printed = read_every_failure(stream, learner)

@@ -1,13 +1,15 @@
 """The file of `run --keep-log`: the debug log, if there is one, and then the command's output, redacted."""
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 from tfmedic.errors import InputError
 from tfmedic.heal.journal import Say
 from tfmedic.logs.source import name_of
+from tfmedic.redact.known import KnownSecrets
 from tfmedic.redact.log import Redactor
 from tfmedic.render.redacted import inert_bytes
 from tfmedic.run.debug_log import DebugLog
@@ -19,7 +21,9 @@ _ARGUMENTS = re.compile(rb"(?m)^.*(?:CLI (?:command )?args: |TF_CLI_ARGS\w* valu
 _VARIABLE = re.compile(rb"""(-var(?:=|", "| ++\\?["']?)[\w-]++=)(?:[^"\\]|\\.)*+""")
 
 
-def keep_log(path: Path, log: DebugLog, transcript: Transcript | None, say: Say) -> dict[str, int]:
+def keep_log(
+    path: Path, command: Sequence[str], log: DebugLog, transcript: Transcript | None, say: Say
+) -> dict[str, int]:
     """Returns, for the name of each input that was saved, how many lines stand before it.
 
     Raises nothing, since the command's exit status has to come through.
@@ -38,7 +42,10 @@ def keep_log(path: Path, log: DebugLog, transcript: Transcript | None, say: Say)
         with ExitStack() as opened:
             logged = opened.enter_context(log.opened()) if log.has_grown else None
             inputs = [stream for stream in (logged, transcript and transcript.opened()) if stream]
-            replace_file(path, blocks(opened.enter_context(Redactor(inputs)), list(map(name_of, inputs))))
+            known = KnownSecrets()
+            known.scan_command(command, os.environ)
+            redactor = opened.enter_context(Redactor(inputs, known=known))
+            replace_file(path, blocks(redactor, list(map(name_of, inputs))))
     except (OSError, InputError) as error:
         say(f"cannot write {path}: {getattr(error, 'strerror', error)}")
     except Exception as error:

@@ -72,11 +72,11 @@ def run_command(
                 if proxy:
                     proxy.stop()
             status = _after_lost_output(command, status, streams.lost_stdout, say)
-            seen = Witnessed(output, log, list(journal.exchanges), directory)
+            seen = Witnessed(output, log, list(journal.exchanges), directory, command)
             if proxy and settings.record:
                 record_run(settings.record, proxy.recording, seen, say)
             shown = None if _may_have_printed_values(command, status) else output
-            starts = keep_log(settings.keep_log, log, shown, say) if settings.keep_log else {}
+            starts = keep_log(settings.keep_log, command, log, shown, say) if settings.keep_log else {}
         report = None
         if status != 0 and not child.was_interrupted:
             report = _explain(command, status, seen, settings, starts, say)

@@ -7,13 +7,14 @@ from tfmedic.redact.names import is_secret_name
 from tfmedic.redact.spans import masked, to_bytes, to_text
 
 _ALSO_SECRET = frozenset({"ARM_CLIENT_CERTIFICATE"})  # it holds the key
+_FOLDERS = frozenset({"PWD", "OLDPWD"})
 
 
 class Secrets:
     def __init__(self, environment: Mapping[str, str]) -> None:
         self._known = KnownSecrets()
         for name, value in environment.items():
-            if is_secret_name(name) or name in _ALSO_SECRET:
+            if (is_secret_name(name) and name not in _FOLDERS) or name in _ALSO_SECRET:
                 self.add(value)
             else:
                 self.look_in(value)  # for the password in a proxy's URL, say

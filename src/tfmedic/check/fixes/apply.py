@@ -67,8 +67,9 @@ def _fixed(source: Source, fixes: list[Fix]) -> Body | str:
     try:
         body = parse(Source(source.path, mark + encode("".join([*pieces, source.text[at:]]))[0]))
     except Unreadable:
-        return "the edited file would not parse"
-    return body if is_as_intended(parse(source), body, fixes) else "the edited file would say something else"
+        return "with one of its fixes this file would not parse"
+    is_right = is_as_intended(parse(source), body, fixes)
+    return body if is_right else "with one of its fixes this file would say something else"
 
 
 def _kept_lines(old: Source, new: Source, fixes: list[Fix]) -> Iterator[tuple[int, int]]:

@@ -10,7 +10,7 @@ from tfmedic.check.source import Source, Span
 from tfmedic.check.syntax.tree import Body
 from tfmedic.check.values import Value
 
-_COMMA = re.compile(r"[ \t]*+,[ \t]*+")
+_COMMA = re.compile(r"(?:[ \t]|/\*.*?\*/)*+,[ \t]*+")
 _REST_OF_LINE = re.compile(r"[ \t]*+(?:(?:#|//)[^\n]*+|\r)?\n")
 _NEXT_JSON_ENTRY = re.compile(r"\s*+,\s*+")
 _INDENT = re.compile(r"[ \t]*+")

@@ -7,14 +7,18 @@ Whatever is not understood here passes its inputs' effects on as opaque.
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from tfmedic.check.fixes.calls import Site, TooTangled, instance_output, is_repeated, split_name
+from tfmedic.check.calls import Site, instance_output, is_repeated, split_name
 from tfmedic.check.fixes.edits import Edit, Fix
 from tfmedic.check.fixes.effects import NONE, Effect, either, opaque, reordered
 from tfmedic.check.source import Source, Span
 from tfmedic.check.syntax.hcl import parse_template
 from tfmedic.check.syntax.tree import ELEMENT, Argument, Body, Node
 
-_PASS_THROUGH = ("tomap", "tolist", "sensitive", "nonsensitive", "try", "coalesce")
+_PASS_THROUGH = ("sensitive", "nonsensitive", "try")
+
+
+class Circular(Exception):
+    """A value is defined by way of itself."""
 
 
 class Origins:
@@ -23,16 +27,13 @@ class Origins:
     def __init__(self, fixes: Iterable[Fix]) -> None:
         self.entries: dict[Span, Edit] = {}
         self.settings: dict[Span, dict[str, Edit]] = {}  # by the block's header, then the argument
-        self.targets: dict[str, set[str]] = {}  # by resource type, the arguments that are to lose a key
+        self.targets: dict[Span, dict[str, set[Edit]]] = {}  # likewise, for those that are to lose a key
         for fix in fixes:
             if fix.action == "remove":
                 self.entries[fix.place] = fix.edit
-                self.targets.setdefault(fix.block.type, set()).add(fix.argument)
+                self.targets.setdefault(fix.block.header, {}).setdefault(fix.argument, set()).add(fix.edit)
             elif not fix.waits_for:
                 self.settings.setdefault(fix.block.header, {})[fix.argument] = fix.edit
-
-    def targets_in(self, body: Body) -> set[str]:
-        return self.targets.get(body.labels[0], set()) if body.kind == "resource" else set()
 
 
 class Flow:
@@ -41,6 +42,7 @@ class Flow:
     def __init__(self, origins: Origins, variables: Mapping[str, Argument]) -> None:
         self.origins = origins
         self.objections: dict[Edit, str] = {}  # for those that would make an expression fail
+        self.retyping: set[Edit] = set()  # those that may take the last string out of an object
         self._variables = variables
         self._named: dict[tuple[Site, str], Effect | None] = {}
 
@@ -56,14 +58,18 @@ class Flow:
             self._named[site, name] = None
             self._named[site, name] = self._declared(site, name)
         if (effect := self._named[site, name]) is None:
-            raise TooTangled
+            raise Circular
         return effect
+
+    def unified(self, effect: Effect) -> Effect:
+        """Terraform converts a map's members to one type. While a string is among them, that is string."""
+        return either([effect, Effect(effect.edits & self.retyping)])
 
     def instance(self, site: Site, body: Body) -> Effect:
         """On one instance of a resource. Only intended changes count, since any other is refused."""
         members = {
             name: self.of(site, body.arguments.get(name), self.each(site, body))
-            for name in self.origins.targets_in(body)
+            for name in self.origins.targets.get(body.header, ())
         }
         for name, edit in self.origins.settings.get(body.header, {}).items():
             members[name] = Effect(frozenset([edit]))
@@ -106,6 +112,7 @@ class Flow:
                 either([effect, *map(scope.of, declared.children[1:])]), inner, scope, variable
             )
         if name in ("list", "map"):
+            effect = self.unified(effect) if inner.value == ["any"] else effect
             members = {key: self._converted(e, inner, scope, variable) for key, e in effect.members.items()}
             anywhere = self._converted(effect.anywhere or NONE, inner, scope, variable)
             return Effect(effect.altered, effect.removed, members, anywhere)
@@ -147,19 +154,26 @@ class _Scope(NamedTuple):
             case "object":
                 return self._object(children)
             case "conditional":
-                return either([opaque([self.of(children[0])]), *map(self.of, children[1:])])
+                return either(
+                    [opaque([self.of(children[0])]), self.flow.unified(either(map(self.of, children[1:])))]
+                )
             case "operation" if node.value in ("==", "!=") and any(map(_is_null, children)):
                 return Effect(either(map(self.of, children)).altered)
             case "splat":
                 over = self.of(children[0])
                 # What is not a list is taken as a list of itself.
-                each = self._with({ELEMENT: either([over, over.element])}).of(children[1])
+                element = over.element if self._is_counted(children[0]) else either([over, over.element])
+                each = self._with({ELEMENT: element}).of(children[1])
                 return Effect(over.altered, anywhere=each)
             case "for":
                 return self._for(node)
             case "call":
                 return self._call(node)
         return opaque(map(self.of, children))
+
+    def _is_counted(self, node: Node) -> bool:
+        body = self.site.folder.declared.get(".".join(node.value)) if node.kind == "name" else None
+        return body is not None and "count" in body.arguments
 
     def _with(self, bound: Mapping[str, Effect]) -> "_Scope":
         return self._replace(bound={**self.bound, **bound})
@@ -202,15 +216,18 @@ class _Scope(NamedTuple):
         return effect.member(key)
 
     def _object(self, entries: Sequence[Node]) -> Effect:
-        parts = []
+        parts, removals, keeps_string = [], set[Edit](), False
         for entry in entries:
             key, value = _key(entry.children[0]), self.of(entry.children[1])
             edit = self.flow.origins.entries.get(Span(self.source, entry.start, entry.end))
             lost = frozenset([edit] if edit else [])
+            removals |= lost
+            keeps_string |= not edit and _is_string(entry.children[1])
             if key is None:
                 parts.append(Effect(lost | self.of(entry.children[0]).edits, anywhere=value))
             elif edit or value:
                 parts.append(Effect(removed={key: lost} if edit else {}, members={key: value}))
+        self.flow.retyping.update(() if keeps_string else removals)
         return either(parts)
 
     def _for(self, node: Node) -> Effect:
@@ -241,6 +258,8 @@ class _Scope(NamedTuple):
                 return either(map(reordered, effects))
             case "flatten":
                 return Effect(effects[0].on_keys, anywhere=_flattened(effects[0].element))
+            case "tomap" | "tolist" | "coalesce":
+                return self.flow.unified(either(effects))
             case "keys" | "length":
                 return Effect(effects[0].on_keys)
             case "can":
@@ -292,6 +311,14 @@ def _skips(condition: Node, variable: str, key: str) -> bool:
 
 def _key(node: Node) -> str | None:
     return str(node.value) if node.kind == "literal" and type(node.value) in (str, int) else None
+
+
+def _is_string(node: Node) -> bool:
+    return (
+        isinstance(node.value, str)
+        if node.kind == "literal"
+        else node.kind == "template" and bool(node.children[1:])
+    )
 
 
 def _is_null(node: Node) -> bool:

@@ -2,16 +2,37 @@
 
 from collections.abc import Iterator
 from difflib import Match, SequenceMatcher
+from pathlib import Path
+from typing import NamedTuple
 
+from tfmedic.check.files import identity
 from tfmedic.check.fixes.apply import Change
 from tfmedic.check.source import Source
-from tfmedic.redact.text import mask_text
+from tfmedic.redact.text import mask_by_line
 
 
-def diff(change: Change) -> str:
+class Patch(NamedTuple):
+    text: str
+    applies: bool  # False if a changed line is masked, or the file is outside the current folder
+
+
+def diff(change: Change) -> Patch:
     """Context that holds a secret is left out, since it would not apply once masked."""
-    patch = "".join(_patch(change, context=3))
-    return patch if mask_text(patch) == patch else mask_text("".join(_patch(change, context=0)))
+    plain = _text(change.old), _text(change.new)
+    # A hunk alone may not show that a value is secret.
+    masked = mask_by_line(plain[0]), mask_by_line(plain[1])
+    for context in (3, 0):
+        text = "".join(_patch(change, *masked, context))
+        if text == "".join(_patch(change, *plain, context)):
+            return Patch(text, not _name(change).startswith("../"))
+    return Patch(text, False)
+
+
+def _name(change: Change) -> str:
+    """Git follows no links."""
+    target = identity(change.old.path)
+    is_on_this_drive = target.anchor == Path.cwd().anchor
+    return (target.relative_to(identity(Path()), walk_up=True) if is_on_this_drive else target).as_posix()
 
 
 class _KnownMatches(SequenceMatcher[str]):
@@ -25,8 +46,8 @@ class _KnownMatches(SequenceMatcher[str]):
         return self._matches
 
 
-def _patch(change: Change, context: int) -> Iterator[str]:
-    name, old, new = change.old.path.as_posix().lstrip("/"), _lines(change.old), _lines(change.new)
+def _patch(change: Change, before: str, after: str, context: int) -> Iterator[str]:
+    name, old, new = _name(change), _lines(before), _lines(after)
     yield f"--- a/{name}\n+++ b/{name}\n"
     for hunk in _KnownMatches(_runs(change, len(old), len(new))).get_grouped_opcodes(context):
         yield f"@@ -{_range(hunk[0][1], hunk[-1][2])} +{_range(hunk[0][3], hunk[-1][4])} @@\n"
@@ -54,7 +75,10 @@ def _marked(sign: str, lines: list[str]) -> Iterator[str]:
         yield sign + line if line.endswith("\n") else f"{sign}{line}\n\\ No newline at end of file\n"
 
 
-def _lines(source: Source) -> list[str]:
-    mark = "\ufeff" if source.data.startswith("\ufeff".encode()) else ""
-    *lines, last = (mark + source.text).split("\n")
+def _text(source: Source) -> str:
+    return ("\ufeff" if source.data.startswith("\ufeff".encode()) else "") + source.text
+
+
+def _lines(text: str) -> list[str]:
+    *lines, last = text.split("\n")
     return [*(f"{line}\n" for line in lines), *filter(None, [last])]

@@ -2,14 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from tfmedic.check.fixes.calls import Site, reached
+from tfmedic.check.calls import Site, called_by
 from tfmedic.check.fixes.edits import Edit
 from tfmedic.check.fixes.effects import Edits, Effect
 from tfmedic.check.fixes.flow import Flow
 from tfmedic.check.syntax.tree import Argument, Body
-
-# These name things without reading them.
-_NOT_VALUES = ("depends_on", "provider", "providers", "ignore_changes")
 
 type _Reached = Iterator[tuple[Edits, Argument]]
 
@@ -30,7 +27,7 @@ def _module(flow: Flow, site: Site) -> _Reached:
     for name, body in folder.declared.items():
         bound = flow.each(site, body) | {"self": flow.instance(site, body)}
         for own, argument in body.arguments.items():
-            if own not in _NOT_VALUES:
+            if own != "depends_on":
                 yield _unintended(flow, site, name, own, flow.of(site, argument, bound)), argument
         for nested in body.blocks:
             yield from _block(flow, site, nested, bound)
@@ -41,9 +38,8 @@ def _module(flow: Flow, site: Site) -> _Reached:
 
 
 def _block(flow: Flow, site: Site, body: Body, bound: Mapping[str, Effect]) -> _Reached:
-    for name, argument in body.arguments.items():
-        if name not in _NOT_VALUES:
-            yield flow.of(site, argument, bound).edits, argument
+    for argument in body.arguments.values():
+        yield flow.of(site, argument, bound).edits, argument
     for nested in body.blocks:
         yield from _block(flow, site, nested, bound)
 
@@ -55,14 +51,14 @@ def _unintended(flow: Flow, site: Site, block: str, argument: str, effect: Effec
         return frozenset()
     if argument == "for_each":
         return effect.on_keys
-    if argument in flow.origins.targets_in(body):
-        return effect.beyond_removal
+    if intended := flow.origins.targets.get(body.header, {}).get(argument):
+        return effect.beyond_removal | (effect.on_keys - intended)
     if (body.kind, argument) == ("variable", "default") or (
         child and f"variable.{argument}" in child.folder.declared
     ):
         return frozenset()
     if (body.kind, argument) == ("output", "value") and site.caller:
         # The module may have callers that are not being checked.
-        own = {source for folder in reached(site.folder) for source in folder.sources}
+        own = {source for folder in (site.folder, *called_by(site.folder)) for source in folder.sources}
         return frozenset(edit for edit in effect.edits if edit.span.source in own)
     return effect.edits

@@ -193,6 +193,9 @@ class _Parser:
             if found.lastgroup == "index":
                 key = self._expression(True)
                 self._take("]")
+            elif node.kind == "name" and node.value != [ELEMENT] and not found["attribute"].isdigit():
+                node = Node("name", node.start, end, [*node.value, found["attribute"]])  # after a space
+                continue
             else:
                 key = Node("literal", found.start("attribute"), end, found["attribute"])
             node = Node("index", node.start, self._at, None, (node, key))

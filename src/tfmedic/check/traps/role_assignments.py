@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tfmedic.check.configuration import Configuration
 from tfmedic.check.fixes import edits
+from tfmedic.check.fixes.variables import follows_root_variable
 from tfmedic.check.origins import is_direct
 from tfmedic.check.trap import Trap, check
 from tfmedic.check.values import Reference
@@ -42,7 +43,7 @@ def untyped_new_principals(configuration: Configuration) -> Iterator[Trap]:
         fix = edits.set_argument(assignment, "principal_type", kind)
         if fix and not is_supported:
             fix = edits.Declined(f"azurerm takes `principal_type` only from {_HAS_PRINCIPAL_TYPE}")
-        elif fix and not is_direct(value):
+        elif fix and (not is_direct(value) or follows_root_variable(assignment, "principal_id")):
             fix = edits.Declined("the principal may be of another type, which would replace the assignment")
         yield Trap(
             "check/new-principal-without-type",

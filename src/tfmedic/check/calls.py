@@ -3,16 +3,11 @@
 Unlike `modules.py` it ignores `count` and `for_each`, since other variables may switch on what is off now.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from tfmedic.check import limits
 from tfmedic.check.folder import Folder
 from tfmedic.check.syntax.tree import Body, Node
-
-
-class TooTangled(Exception):
-    """The configuration cannot be followed to its end, so no fix in it is known to be safe."""
 
 
 class Site:
@@ -24,6 +19,13 @@ class Site:
         self.lineage: tuple[Folder, ...] = (*caller.site.lineage, folder) if caller else (folder,)
         self.children: dict[str, Site] = {}  # by module.NAME
 
+    def provider(self, name: str) -> "tuple[Site, str] | None":
+        """The declaration of the provider that is known here by this name: aws, or aws.west."""
+        if f"provider.{name}" in self.folder.declared:
+            return self, f"provider.{name}"
+        outer = name_at_caller(self.caller.body, name) if self.caller else None
+        return self.caller.site.provider(outer) if self.caller and outer else None
+
 
 class Caller(NamedTuple):
     site: Site
@@ -31,15 +33,32 @@ class Caller(NamedTuple):
 
 
 def sites_of(root: Folder) -> list[Site]:
+    """The root first. Empty if there are too many to follow."""
     sites = [Site(root)]
     for site in sites:
         for name, folder in site.folder.children.items():
-            if folder.sources and folder not in site.lineage:
+            if folder not in site.lineage:
                 site.children[name] = Site(folder, Caller(site, site.folder.declared[name]))
                 sites.append(site.children[name])
         if len(sites) > limits.MODULE_INSTANCES:
-            raise TooTangled
+            return []
     return sites
+
+
+def name_at_caller(call: Body, provider: str) -> str | None:
+    """A provider is passed in, or else inherited if it has no alias."""
+    passed = call.arguments.get("providers")
+    for entry in passed.expression.children if passed else ():
+        if entry.kind == "entry" and dotted(entry.children[0]) == provider:
+            return dotted(entry.children[1])
+    return None if "." in provider else provider
+
+
+def dotted(node: Node) -> str:
+    """A reference such as aws.west, which JSON writes as a string."""
+    while node.kind in ("index", "template") and node.children:
+        node = node.children[0]
+    return ".".join(node.value) if node.kind == "name" else str(node.value)
 
 
 def split_name(words: list[str]) -> tuple[str, list[str]]:
@@ -63,10 +82,11 @@ def is_repeated(body: Body) -> bool:
     return "count" in body.arguments or "for_each" in body.arguments
 
 
-def reached(top: Folder) -> Iterator[Folder]:
-    """The module, and each local one that it calls by any route."""
-    seen, pending = {top}, [top]
+def called_by(top: Folder) -> set[Folder]:
+    """Each local module that it calls, by any route."""
+    reached, pending = set[Folder](), [top]
     while pending:
-        yield (folder := pending.pop())
-        pending += (found := set(folder.children.values()) - seen)
-        seen |= found
+        found = set(pending.pop().children.values()) - reached
+        reached |= found
+        pending += found
+    return reached
