@@ -28,7 +28,7 @@ _BARE = lazy(rb"""(?:[^\s"'\\|;&]|[|;&](?=[^\s|&])|(?<=\w\w)'(?=\w)(?<!\s-\w')|\
 _OPENS_QUOTE = lazy(rb"-\w|.*[=:]")
 _PIPED = lazy(rb"[ \t]*+\|[^|\n]{0,300}")
 _WORD_FOLLOWS = r"""(?=\\*+["']?,?\s|\\*+",\\*+")"""
-_NAME_START = lazy(rb"(?<![\w./-])|(?<=\\n|\./)|(?<=bin/)")  # not hashicorp/aws
+_NAME_START = lazy(rb"(?<![\w./-])(?<!@module=)|(?<=\\n|\./)|(?<=bin/)")  # not hashicorp/aws
 _NAME_END = lazy(rf"(?:\.exe|\.cmd)?{_WORD_FOLLOWS}".encode())
 # Names as short as az stand inside many words, so they are looked for with what follows them.
 _AFTER_NAME = (" ", "\n│", '",\n', '" "', '", "', '","', "', '", '\\" \\"', ".exe", ".cmd")
