@@ -186,7 +186,9 @@ def play(serve, *steps, **settings):
 
 def aws(action, signed=EPOCH, key="AKIAOLD", **fields):
     date = datetime.fromtimestamp(signed, UTC).strftime("%Y%m%dT%H%M%SZ")
-    authorization = f"AWS4-HMAC-SHA256 Credential={key}/20270115/us-east-1/iam/aws4_request, Signature=00"
+    signature = action.encode().hex()  # as in life, it differs between one caller's requests
+    scope = f"{key}/20270115/us-east-1/iam/aws4_request"
+    authorization = f"AWS4-HMAC-SHA256 Credential={scope}, Signature={signature}"
     return form("iam.test/", {"Action": action, **fields}, Authorization=authorization, X_Amz_Date=date)
 
 

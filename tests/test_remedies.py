@@ -409,6 +409,7 @@ class TestStaleRead:
                 request("GET", "vault.test/v1/kv/data/app"),
             ),
             (aws("CreateRole", RoleName="app"), OK, aws("GetRole", RoleName="app")),
+            (aws("CreateRole", key="ci-1.a", RoleName="a"), OK, aws("GetRole", key="ci-1.a", RoleName="a")),
         ],
     )
     def test_the_object_is_read_again(self, write, answer, read):

@@ -14,7 +14,8 @@ import msgspec
 from tfmedic.heal.messages import Request
 
 _SIGV4_SECONDS = 300
-_ACCESS_KEY = re.compile(r"Credential=(\w+)/")
+# Services that only speak the protocol, such as MinIO, let users choose the id.
+_ACCESS_KEY = re.compile(r"Credential=([^/\s,]+)/")
 
 
 class Caller(NamedTuple):
