@@ -21,6 +21,8 @@ from tfmedic.logs.errortext import decode
         ),
         ("unexpected status 403 (403 No.) with AuthorizationFailure: no", 403, ["AuthorizationFailure"]),
         ('polling failed: Status: "AllocationFailed" Code: "" Message: "no"', 0, ["AllocationFailed"]),
+        ("StatusCode: 400, RequestID: r1, HostID: aB+c=, api error ExpiredToken: old", 400, ["ExpiredToken"]),
+        ("StatusCode: 404, RequestID: r1, HostID: , NoSuchBucket: gone", 404, ["NoSuchBucket"]),
         ("InvalidGroup.Duplicate: taken", 0, ["InvalidGroup.Duplicate"]),
         ("An error occurred (NoSuchKey) when calling the GetObject operation", 0, ["NoSuchKey"]),
         ("waiter state transitioned to FAILED. ErrorCode: NotStabilized", 0, ["NotStabilized"]),

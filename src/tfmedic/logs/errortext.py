@@ -42,7 +42,7 @@ _CODES = lazy(
             rf"(?:with (?:OData )?error:|api error|ERROR CODE:) ({_CODE})(?=[: ]|$)",
             rf"\) with ({_CODE}): (?<!error: )(?<!response: )",
             rf'Status: "({_CODE})" Code: ""|oauth2: "({_CODE})"',
-            rf"RequestID: [^,]{{0,80}}+, (?:HostID: [^,]{{0,120}}+, )?({_CODE}):",
+            rf"RequestID: [^,]{{0,80}}+, (?:HostID: [^,]{{0,120}}+, )?+({_CODE}):",
             rf'"(?:[Cc]ode|error_code|[Ee]rrorCode|error|reason|status|__type)" ?: ?"(?:[\w.]++#)?({_CODE})"',
             rf"<Code>({_CODE})</Code>",
             rf"rpc error: code = ({_CODE})",
