@@ -447,6 +447,10 @@ class TestStaleRead:
             ),
             pytest.param([aws("CreateRole", RoleName="a"), aws("GetRole", RoleName="b")], id="other role"),
             pytest.param(
+                [aws("CreateRole", key="ci-1.a", RoleName="a"), aws("GetRole", key="ci-1.b", RoleName="a")],
+                id="other account's role",
+            ),
+            pytest.param(
                 [aws("CreateRole", RoleName="a"), aws("GetRolePolicy", RoleName="a")], id="role's policy"
             ),
             pytest.param(
